@@ -1,0 +1,13 @@
+"""Exceptions, split by who must act. A problem in a file is never one: it is data in the Result."""
+
+
+class BlobgateError(Exception):
+    """The base of everything that blobgate raises on purpose."""
+
+
+class RulesError(BlobgateError):
+    """The rule author must act. The message names the file, the check and the fix."""
+
+
+class Outage(BlobgateError):
+    """Something we depend on is away. Trying again later may work."""

@@ -1,0 +1,190 @@
+"""The outcome of checking one file.
+
+Fields marked *private* can hold cell values. `Result.public()` is the one place that removes them.
+"""
+
+from collections.abc import Iterable
+from datetime import datetime
+from enum import StrEnum
+from typing import Any, Literal, NamedTuple, Self
+
+from pydantic import BaseModel, ConfigDict, Field
+
+LINES_SHOWN = 20
+MAX_BAD_CELLS = 100_000
+
+Severity = Literal["critical", "warning", "info"]
+
+# In the order that reports list them: the operator's faults, then file, header, types and values.
+Code = Literal[
+    "unrouted", "config", "limit", "crash",
+    "empty", "format", "encoding", "quote", "row_length", "tolerated",
+    "header", "missing_column",
+    "ambiguous", "type",
+    "expectation", "drift",
+]  # fmt: skip
+OPERATOR_CODES = frozenset({"unrouted", "config", "limit", "crash"})
+
+
+class Status(StrEnum):
+    """From best to worst."""
+
+    PASSED = "passed"
+    WARNED = "warned"
+    FAILED = "failed"
+    ERROR = "error"
+    UNROUTED = "unrouted"
+
+    @property
+    def success(self) -> bool:
+        return self in (Status.PASSED, Status.WARNED)
+
+    @property
+    def exit_code(self) -> int:
+        return 0 if self.success else 1 if self is Status.FAILED else 2
+
+
+class _Value(BaseModel):
+    model_config = ConfigDict(frozen=True, json_schema_serialization_defaults_required=True)
+
+
+class Problem(_Value):
+    """One thing that is wrong. `message` and `hint` never hold a cell value."""
+
+    code: Code
+    severity: Severity = "critical"
+    column: str | None = None
+    message: str
+    count: int | None = Field(None, description="How many rows have it, where it is about rows.")
+    lines: list[int] = Field([], description="The first 20 places: lines, sheet rows or record numbers.")
+    hint: str | None = Field(None, description="What the data proves about the cause.")
+    suite: str | None = None
+    check: str | None = Field(None, description="The expectation type.")
+    values: list[str] = Field([], description="Private. The cells at `lines`, as sent.")
+    detail: str | None = Field(None, description="Private. A further sentence that may quote the file.")
+
+
+class Chart(_Value):
+    """A distribution check's figures, one entry a label. `low` equals `high` where one value is expected."""
+
+    labels: list[str]
+    observed: list[float]
+    low: list[float | None]
+    high: list[float | None]
+
+
+class CheckResult(_Value):
+    """One expectation in words, and how it went."""
+
+    suite: str
+    type: str
+    columns: list[str] = []
+    sentence: str
+    description: str | None = None
+    notes: str | None = None
+    severity: Severity = "critical"
+    state: Literal["passed", "failed", "not_run"]
+    allowed: str | None = None
+    observed: str | None = None
+    chart: Chart | None = None
+    private: bool = Field(True, description="Whether `observed` and `chart` can give cell values away.")
+
+
+class Band(_Value):
+    """One figure that drift watches, with the range that recent files led it to expect."""
+
+    label: str
+    column: str | None = None
+    value: float
+    low: float
+    high: float
+    private: bool = True
+
+
+class BadCells(NamedTuple):
+    """Private. The cells of one problem. `total` exceeds `len(lines)` where MAX_BAD_CELLS cut the list."""
+
+    column: str | None
+    reason: str
+    lines: list[int]
+    values: list[str]
+    total: int
+
+
+class Split(NamedTuple):
+    """Private. The file's rows as two files, each with the header."""
+
+    extension: str
+    good: bytes
+    bad: bytes
+
+
+class Arrival(_Value):
+    """Which file a run is about, known before any of it is read."""
+
+    run_id: str
+    validated_at: datetime
+    file: str
+    etag: str | None = None
+    size: int | None = None
+
+
+class Result(Arrival):
+    """The verdict on one version of one file under one version of its rules."""
+
+    schema_version: Literal[1] = 1
+    run_name: str
+    rows: int | None = None
+    bad_rows: int = Field(0, description="Rows that at least one problem names.")
+    feed: str | None = Field(None, description="The route's name. By default that of its checkpoint or suite.")
+    checkpoint: str | None = None
+    rules_version: str | None = Field(None, description="A digest of the route, suites and plugins that judged it.")
+    status: Status
+    success: bool
+    url: str | None = Field(None, description="The run's page.")
+    location: str | None = Field(None, description="Where `on_pass` or `on_fail` put the file.")
+    show_values: bool = False
+    read: dict[str, Any] = Field({}, description="How the file was read.")
+    place: Literal["line", "row", "record"] = Field("line", description="What the numbers in `lines` count.")
+    notes: list[str] = Field([], description="What was tolerated. Never holds a cell value.")
+    problems: list[Problem] = []
+    checks: list[CheckResult] = []
+    validations: list[dict[str, Any]] = Field([], description="Private. GX's own suite results, in SUMMARY form.")
+    bands: list[Band] = []
+    summary: dict[str, Any] | None = Field(None, description="Private. What drift remembers of this file.")
+    timings: dict[str, float] = Field({}, description="Seconds spent on each step.")
+
+    # These travel with the object, but are no part of its JSON.
+    cells: list[BadCells] = Field([], exclude=True, repr=False)
+    split: Split | None = Field(None, exclude=True, repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Strict JSON values: no NaN or Infinity."""
+        return self.model_dump(mode="json")
+
+    def to_json(self) -> str:
+        return self.model_dump_json()
+
+    def public(self) -> Self:
+        """A copy that may go on the website or into an alert: no cell values unless the route shows them."""
+        update: dict[str, Any] = {"validations": [], "summary": None, "cells": [], "split": None}
+        if not self.show_values:
+            hidden = {"observed": None, "chart": None}
+            update |= {
+                "problems": [p.model_copy(update={"values": [], "detail": None}) for p in self.problems],
+                "checks": [c.model_copy(update=hidden) if c.private else c for c in self.checks],
+                "bands": [band for band in self.bands if not band.private],
+            }
+        return self.model_copy(update=update)
+
+
+def status_of(problems: Iterable[Problem]) -> Status:
+    status = Status.PASSED
+    for problem in problems:
+        if problem.code in OPERATOR_CODES:
+            return Status.UNROUTED if problem.code == "unrouted" else Status.ERROR
+        if problem.severity == "critical":
+            status = Status.FAILED
+        elif status is Status.PASSED:
+            status = Status.WARNED
+    return status

@@ -1,0 +1,61 @@
+"""JSON and YAML as plain values, with faults put in words for the rule author."""
+
+import json
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Any
+
+from ruamel.yaml import YAML, YAMLError
+
+from blobgate.errors import RulesError
+
+
+def parse_document(path: str, content: bytes) -> dict[str, Any]:
+    try:
+        if path.endswith((".yml", ".yaml")):
+            document = YAML(typ="safe", pure=True).load(content)
+        else:
+            document = json.loads(content, object_pairs_hook=_no_repeats)
+    except YAMLError as error:
+        # The parser's own text quotes the line, which in a checkpoint may hold a webhook's secret.
+        mark = getattr(error, "problem_mark", None)
+        where = f" at line {mark.line + 1}" if mark else ""
+        why = str(getattr(error, "problem", None) or "it cannot be read as text").partition(" with value")[0]
+        raise RulesError(f"{path} is not valid YAML{where}: {why}.") from None
+    except (ValueError, TypeError, RecursionError) as error:
+        raise RulesError(f"{path} cannot be parsed: {error}.") from None
+    if not isinstance(document, dict):
+        raise RulesError(f"{path} must hold a mapping of keys to values, and is empty or holds something else.")
+    return document
+
+
+def _no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    mapping = dict(pairs)
+    if len(mapping) < len(pairs):
+        keys = [key for key, _ in pairs]
+        raise ValueError(f"the key {max(mapping, key=keys.count)!r} is given twice in one object")
+    return mapping
+
+
+def part(document: dict[str, Any], key: str, kind: type, where: str) -> Any:
+    """The value under `key`, or an empty one of its kind: GX writes null for whatever is not set."""
+    value = document.get(key)
+    if value is None:
+        return kind()
+    if not isinstance(value, kind):
+        wanted = {dict: "a mapping", list: "a list", str: "text"}[kind]
+        raise RulesError(f"{where}: `{key}` must be {wanted}.")
+    return value
+
+
+def mappings(document: dict[str, Any], key: str, where: str) -> list[dict[str, Any]]:
+    entries: list[Any] = part(document, key, list, where)
+    if not all(isinstance(entry, dict) for entry in entries):
+        raise RulesError(f"{where}: each entry of `{key}` must be a mapping.")
+    return entries
+
+
+def suggestion(word: object, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known word, with a space before it, or nothing."""
+    nearest = get_close_matches(str(word), list(known), n=1, cutoff=0.5)
+    return f" Did you mean `{nearest[0]}`?" if nearest else ""
