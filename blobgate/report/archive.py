@@ -1,0 +1,38 @@
+"""The site as a zip file that opens from disk."""
+
+import io
+from collections.abc import Iterable
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from blobgate.report.listing import INDEX, Entry, Listing, newest_first, page_name
+from blobgate.report.pages import listing_page, run_page, suite_page
+from blobgate.report.text import plain
+from blobgate.result import Result
+from blobgate.rules import Suite
+
+
+def site_zip(results: Iterable[Result], suites: Iterable[Suite]) -> bytes:
+    """One flat folder that starts at index.html. Like the website, it has cell values only where a route shows them."""
+    pages: dict[str, str] = {}
+    named = {plain(suite.name): suite for suite in suites}
+    entries = []
+    used: dict[str | None, set[str]] = {None: set()}
+    for number, result in enumerate(results, 1):
+        entries.append(entry := Entry.of(result, f"run-{number}.html"))
+        pages[entry.href] = run_page(result, home=INDEX)
+        used.setdefault(entry.feed, set()).update(plain(check.suite) for check in result.checks)
+    for feed in used:
+        listing = Listing(name=Listing.head(feed), feed=feed, suites=dict.fromkeys(named, ""))
+        runs = newest_first(entry for entry in entries if feed in (None, entry.feed))
+        listing.add(runs)
+        listing.runs = runs
+        for name, health in listing.feeds.items():
+            health.suites = sorted(used[name] & named.keys())
+        pages[listing.name] = listing_page(listing)
+    pages |= {page_name("suite", name): suite_page(suite) for name, suite in named.items()}
+
+    packed = io.BytesIO()
+    with ZipFile(packed, "w", ZIP_DEFLATED) as archive:
+        for name, page in sorted(pages.items()):
+            archive.writestr(name, page)
+    return packed.getvalue()

@@ -1,0 +1,177 @@
+"""What the index and a feed's page know: small public digests of runs, in a chain of pages of bounded size.
+
+Pages are ordered by time. Each holds the runs from its `floor` up, and links to the page with the older ones.
+"""
+
+import hashlib
+import math
+import re
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import NamedTuple, Self
+
+from pydantic import BaseModel
+
+from blobgate.report.text import plain, shorten
+from blobgate.result import Result, Status
+
+INDEX = "index.html"
+PAGE = 50
+_STRIP = 20
+_FAILING = 6
+_FIGURES = 12
+_URGENCY = {Status.ERROR: 0, Status.UNROUTED: 0, Status.FAILED: 0, Status.WARNED: 2, Status.PASSED: 3}
+
+Key = tuple[datetime, str]
+
+
+def page_name(kind: str, name: str) -> str:
+    """ASCII, and different for different names on any file system."""
+    slug = re.sub(r"[^a-z0-9]+", "-", name.lower())[:40].strip("-")
+    return f"{kind}-{slug}-{_digest(plain(name))}.html"
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+class Figure(NamedTuple):
+    """A figure that drift watches, with its band."""
+
+    label: str
+    value: float
+    low: float
+    high: float
+
+    @property
+    def outside(self) -> bool:
+        return not self.low <= self.value <= self.high
+
+
+class Entry(NamedTuple):
+    """One run in a list. `failing` and `figures` serve the charts, and are dropped once it is off them."""
+
+    at: datetime
+    href: str
+    status: Status
+    file: str
+    feed: str | None
+    rows: int | None
+    problems: int
+    headline: str
+    failing: tuple[str, ...] = ()
+    figures: tuple[Figure, ...] = ()
+
+    @classmethod
+    def of(cls, result: Result, href: str) -> Self:
+        result = result.public()
+        messages = [shorten(plain(problem.message), 140) for problem in result.problems[:_FAILING]]
+        figures = [Figure(shorten(plain(b.label), 140), b.value, b.low, b.high) for b in result.bands]
+        figures = [figure for figure in figures if all(map(math.isfinite, figure[1:]))]
+        return cls(
+            result.validated_at,
+            href,
+            result.status,
+            plain(result.file),
+            result.feed and plain(result.feed),
+            result.rows,
+            len(result.problems),
+            "".join(messages[:1]),
+            tuple(dict.fromkeys(messages)),
+            tuple(sorted(figures, key=lambda figure: not figure.outside)[:_FIGURES]),
+        )
+
+    @property
+    def key(self) -> Key:
+        return self.at, self.href
+
+    def slim(self) -> Self:
+        return self._replace(failing=(), figures=()) if self.failing or self.figures else self
+
+
+def newest_first(entries: Iterable[Entry]) -> list[Entry]:
+    """One entry a run: its latest, and of two equally late ones the one given last."""
+    runs = {entry.href: entry for entry in sorted(entries, key=lambda entry: entry.key)}
+    return sorted(runs.values(), key=lambda entry: entry.key, reverse=True)
+
+
+class Feed(BaseModel):
+    """A feed's health. `due` is its latest missed delivery, and `retired` means that no route names it now."""
+
+    last: Entry | None = None
+    strip: list[tuple[datetime, str, Status]] = []
+    suites: list[str] = []
+    due: datetime | None = None
+    retired: bool = False
+
+    @property
+    def late(self) -> bool:
+        return self.due is not None and not self.retired and (self.last is None or self.last.at < self.due)
+
+    @property
+    def urgency(self) -> int:
+        """Below 2 where someone must act."""
+        if self.retired:
+            return 5
+        return min(_URGENCY[self.last.status] if self.last else 4, 1 if self.late else 4)
+
+    def miss(self, due: datetime) -> None:
+        self.due = max(due, self.due or due)
+
+    def note(self, entry: Entry) -> None:
+        if self.last is None or entry.key >= self.last.key:
+            self.last, self.retired = entry.slim(), False
+        if len(self.strip) < _STRIP or entry.at >= self.strip[0][0]:
+            run = _digest(entry.href)
+            others = [mark for mark in self.strip if mark[1] != run]
+            self.strip = sorted([*others, (entry.at, run, entry.status)])[-_STRIP:]
+
+
+class Listing(BaseModel):
+    """One page of a chain: the chain of all runs, or that of `feed`. Only the first page has feeds and suites."""
+
+    name: str
+    feed: str | None = None
+    runs: list[Entry] = []
+    floor: Key | None = None
+    older: str | None = None
+    feeds: dict[str, Feed] = {}
+    suites: dict[str, str] = {}
+
+    @staticmethod
+    def head(feed: str | None) -> str:
+        return INDEX if feed is None else page_name("feed", feed)
+
+    @property
+    def first(self) -> bool:
+        return self.name == self.head(self.feed)
+
+    def health(self, feed: str) -> Feed:
+        return self.feeds.setdefault(feed, Feed())
+
+    def below(self, entries: Sequence[Entry]) -> list[Entry]:
+        """Those that belong on an older page."""
+        return [entry for entry in entries if self.floor and entry.key < self.floor]
+
+    def add(self, entries: Sequence[Entry]) -> None:
+        """Takes the entries that belong here, given newest first. Of very many, it takes enough to need a `split`."""
+        for entry in entries if self.first else ():
+            if entry.feed is not None:
+                self.health(entry.feed).note(entry)
+        mine = [entry for entry in entries[: 2 * PAGE + 1] if not self.floor or entry.key >= self.floor]
+        charted = PAGE if self.first and self.feed is not None else 0
+        runs = newest_first([*self.runs, *mine])
+        self.runs = runs[:charted] + [entry.slim() for entry in runs[charted:]]
+
+    def split(self) -> "Listing | None":
+        """Moves the older runs of a full page to a new one.
+
+        That is named after its content, so workers that split at once either agree or do not collide.
+        """
+        if len(self.runs) <= 2 * PAGE:
+            return None
+        self.runs, rest = self.runs[:PAGE], self.runs[PAGE:]
+        name = f"older-{_digest(repr([self.feed, self.older, [(e.at.timestamp(), e.href) for e in rest]]))}.html"
+        page = Listing(name=name, feed=self.feed, runs=rest, floor=self.floor, older=self.older)
+        self.floor, self.older = self.runs[-1].key, name
+        return page

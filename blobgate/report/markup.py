@@ -1,0 +1,58 @@
+"""The templates' environment: everything is escaped, and a page can run only its own style and script."""
+
+import re
+from base64 import b64encode
+from functools import cache
+from hashlib import sha256
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from blobgate.report import charts, text
+from blobgate.report.listing import INDEX, page_name
+from blobgate.report.story import MOST_LISTED
+
+
+def render(template: str, **values: Any) -> str:
+    return environment().get_template(template).render(values)
+
+
+@cache
+def environment() -> Environment:
+    made = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        auto_reload=False,
+        finalize=lambda value: text.plain(value) if type(value) is str else value,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    made.filters |= {
+        "counted": text.counted,
+        "moment": text.moment,
+        "visible": text.visible,
+        "prose": _prose,
+        "number": "{:,}".format,
+    }
+    made.globals |= {"charts": charts, "page_name": page_name, "INDEX": INDEX, "MOST_LISTED": MOST_LISTED}
+    made.globals |= {"style": _inline("site.css"), "script": _inline("search.js")}
+    return made
+
+
+def _inline(name: str) -> dict[str, Markup]:
+    """An asset, and the hash by which the Content Security Policy admits it."""
+    source = (files(__package__) / "templates" / name).read_text(encoding="utf-8")
+    source = re.sub(r"\s*\n\s*", "\n", re.sub(r"(?s)/\*.*?\*/", "", source))
+    return {
+        "source": Markup(source),
+        "hash": Markup(f"'sha256-{b64encode(sha256(source.encode()).digest()).decode()}'"),
+    }
+
+
+def _prose(words: str) -> Markup:
+    """Escaped text that keeps its line breaks, with `names` set as code."""
+    escaped = str(escape(text.plain(words.replace("\r\n", "\n").strip("\n"), keep="\n")))
+    return Markup(re.sub(r"(?<!\S)`([^`\n]+)`(?!\w)", r"<code>\1</code>", escaped).replace("\n", "<br>"))

@@ -1,0 +1,72 @@
+"""Each page as one self-contained HTML document."""
+
+from collections import Counter, defaultdict
+from functools import lru_cache
+from typing import Any
+
+from markupsafe import Markup
+from pydantic import ValidationError
+
+from blobgate.report.cells import bad_cells
+from blobgate.report.listing import PAGE, Entry, Listing
+from blobgate.report.markup import environment, render
+from blobgate.report.story import MOST_LISTED, tell
+from blobgate.result import Result, Status
+from blobgate.rules import Check, Suite, sentence
+
+_STATE = '<script type="application/json" id="state">'
+
+
+def run_page(result: Result, home: str | None = None) -> str:
+    """Public. It links nowhere but to `home`, which is for a site that is not on the web."""
+    return render("run.html", story=tell(result.public()), private=False, home=home, cells=[])
+
+
+def private_report(result: Result) -> str:
+    """The run's page with the cell values, and the bad cells in the order of the file."""
+    cells, total = bad_cells(result)[:MOST_LISTED], sum(found.total for found in result.cells)
+    return render("run.html", story=tell(result), private=True, home=None, cells=cells, total=total)
+
+
+def suite_page(suite: Suite) -> str:
+    """The suite as a data contract: what the file as a whole must be, then each column."""
+    whole: list[Check] = []
+    across: list[Check] = []
+    columns: dict[str, list[Check]] = defaultdict(list)
+    for check in suite.checks:
+        if len(check.columns) == 1 or check.kind == "column_to_exist":
+            columns[check.columns[0] if check.columns else str(check.kwargs.get("column"))].append(check)
+        else:
+            (across if check.columns else whole).append(check)
+    return render("suite.html", suite=suite, whole=whole, columns=columns, across=across, sentence=sentence)
+
+
+def listing_page(listing: Listing) -> str:
+    """The index, a feed's page or a page of older runs. `listing_in` reads the listing back from it."""
+    template = "runs.html" if not listing.first else "index.html" if listing.feed is None else "feed.html"
+    counts = Counter(run.status for run in listing.runs)
+    state = listing.model_dump_json(exclude_defaults=True).replace("<", "\\u003c")
+    return render(
+        template,
+        listing=listing,
+        rows=Markup("".join(_row(run.slim(), listing.feed is None) for run in listing.runs)),
+        counts={status: counts[status] for status in reversed(Status) if counts[status]},
+        feeds=sorted(listing.feeds.items(), key=lambda named: (named[1].urgency, named[0])),
+        charted=listing.runs[:PAGE][::-1],
+        state=Markup(f"{_STATE}{state}</script>"),
+    )
+
+
+@lru_cache(maxsize=2048)
+def _row(run: Entry, with_feed: bool) -> str:
+    """Kept, so that an arrival renders its own row and not all those before it."""
+    parts: Any = environment().get_template("parts.html").module
+    return str(parts.run_row(run, with_feed))
+
+
+def listing_in(page: bytes) -> Listing | None:
+    """None for a page that is not ours."""
+    try:
+        return Listing.model_validate_json(page.rpartition(_STATE.encode())[2].partition(b"</script>")[0])
+    except ValidationError:
+        return None

@@ -1,0 +1,63 @@
+"""A run as terminal text. Everything goes in as `Text`, which Rich never reads as markup."""
+
+from collections.abc import Iterator
+
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from blobgate.report.story import MOST_LISTED, Finding, tell
+from blobgate.report.text import counted, plain, visible
+from blobgate.result import Result, Status
+
+_COLOURS = {Status.PASSED: "green", Status.WARNED: "yellow", Status.FAILED: "red"}
+_VALUES_SHOWN = 5
+
+
+def render_terminal(result: Result) -> RenderableType:
+    """Shows the cell values that the result holds. Pass `result.public()` where the text goes to a log."""
+    story = tell(result)
+    colour = _COLOURS.get(result.status, "magenta")
+    verdict = (story.verdict.upper(), f"bold {colour}")
+    parts: list[RenderableType] = [
+        Text.assemble(verdict, "  ", (plain(result.file), "bold"), "  ", (story.received, "dim")),
+        Text(story.advice),
+    ]
+    if findings := story.problems + story.warnings:
+        parts += [Text(), _table(findings[:MOST_LISTED])]
+        if len(findings) > MOST_LISTED:
+            parts.append(Text(f"and {len(findings) - MOST_LISTED:,} more"))
+    if result.notes:
+        parts += [Text(), *(Text(f"Note: {plain(note)}", "dim") for note in result.notes)]
+    if result.checks:
+        tally = [counted(len(story.warnings), "warning"), f"{len(story.not_run):,} not checked"]
+        parts += [Text(), Text(", ".join([*tally, f"{len(story.passed):,} passed"]), "dim")]
+    if result.url:
+        parts.append(Text(plain(result.url), no_wrap=True, overflow="ignore"))
+    return Group(*parts)
+
+
+def _table(findings: list[Finding]) -> Table:
+    table = Table.grid(padding=(0, 1))
+    table.add_column(justify="right", no_wrap=True)
+    table.add_column(overflow="fold")
+    table.add_column(justify="right", no_wrap=True)
+    for finding in findings:
+        problem = finding.problem
+        label = "" if problem.severity == "critical" else f"{problem.severity.capitalize()}: "
+        text = Text.assemble((label, "yellow"), (plain(problem.message), "bold"))
+        for line in _particulars(finding):
+            text.append(f"\n{plain(line)}")
+        table.add_row(Text(f"{finding.number}."), text, Text(f"  {finding.rows}"))
+    return table
+
+
+def _particulars(finding: Finding) -> Iterator[str]:
+    problem, check = finding.problem, finding.check
+    yield from filter(None, [check and check.description, problem.hint, problem.detail])
+    if check and check.observed:
+        yield f"found {check.observed}" + (f"; allowed {check.allowed}" if check.allowed else "")
+    if finding.places:
+        yield finding.places
+    if values := list(dict.fromkeys(problem.values))[:_VALUES_SHOWN]:
+        yield f"sent as {' | '.join(map(visible, values))}"

@@ -1,0 +1,162 @@
+"""Writing the whole site anew, in slices that each end with a cursor.
+
+Stored results come in no order of time. So the first phase publishes each run's page and sets its entry aside, and
+the second sorts the entries and walks each chain of list pages once.
+"""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from datetime import datetime
+from functools import partial
+from typing import Any
+from uuid import uuid4
+
+from azure.core.exceptions import ResourceNotFoundError
+from azure.storage.blob import ContainerClient
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+
+from blobgate.errors import RulesError
+from blobgate.report.listing import PAGE, Entry, Key, Listing, newest_first
+from blobgate.report.text import plain
+from blobgate.result import Result
+from blobgate.rules import Config, Routing, Suite
+from blobgate.service.site_store import Pages
+
+log = logging.getLogger(__name__)
+
+_LATE = "_site/late/"
+_NAMES_AT_ONCE = 200
+_THREADS = 8
+_Entries = TypeAdapter(list[Entry])
+_Late = TypeAdapter(tuple[str, datetime])
+
+
+def remember_late(runs: ContainerClient, feed: str, due: datetime) -> None:
+    """No stored result tells of a file that never came, so a rebuild needs this."""
+    runs.upload_blob(
+        f"{_LATE}{Listing.head(feed).removesuffix('html')}json", _Late.dump_json((feed, due)), overwrite=True
+    )
+
+
+class _Cursor(BaseModel):
+    """`marker` is the place in the first phase. The second is at `page` of the chain of `feed`, under `floor`."""
+
+    job: str = Field(default_factory=lambda: uuid4().hex, pattern="^[0-9a-f]{32}$")
+    marker: str | None = None
+    gathered: bool = False
+    feed: str | None = ""
+    page: str | None = None
+    floor: Key | None = None
+
+    @property
+    def folder(self) -> str:
+        return f"_site/rebuild/{self.job}/"
+
+
+class Rebuild:
+    def __init__(self, pages: Pages, runs: ContainerClient, config: Config, out_of_time: Callable[[], bool]) -> None:
+        self._pages = pages
+        self._runs = runs
+        self._config = config
+        self._out_of_time = out_of_time
+        self._routing: Routing | None = None
+        with suppress(RulesError):
+            self._routing = config.routing()
+
+    def advance(self, cursor: str | None, publish: Callable[[Result], Entry]) -> str | None:
+        """`publish` writes a run's own page."""
+        at = _Cursor.model_validate_json(cursor) if cursor else _Cursor()
+        if not at.gathered:
+            self._gather(at, publish)
+            if not at.gathered or self._out_of_time():
+                return at.model_dump_json()
+        for position in self._relist(at):
+            if self._out_of_time():
+                return position.model_dump_json()
+        for name in self._runs.list_blob_names(name_starts_with=at.folder):
+            with suppress(ResourceNotFoundError):
+                self._runs.delete_blob(name)
+        return None
+
+    def _gather(self, at: _Cursor, publish: Callable[[Result], Entry]) -> None:
+        entries: list[Entry] = []
+        listed: Any = self._runs.list_blob_names(results_per_page=_NAMES_AT_ONCE).by_page(at.marker)
+        with ThreadPoolExecutor(_THREADS) as pool:
+            for names in listed:
+                stored = [name for name in names if name.partition("/")[2] == "result.json"]
+                entries += filter(None, pool.map(partial(self._republish, publish), stored))
+                at.marker = listed.continuation_token or None
+                if self._out_of_time():
+                    break
+        at.gathered = at.marker is None
+        seen: Counter[str | None] = Counter()
+        entries = newest_first(entries)
+        for place, entry in enumerate(entries):
+            seen[entry.feed] += 1
+            entries[place] = entry if seen[entry.feed] <= PAGE else entry.slim()
+        self._runs.upload_blob(f"{at.folder}{uuid4().hex}.json", _Entries.dump_json(entries), overwrite=True)
+
+    def _republish(self, publish: Callable[[Result], Entry], name: str) -> Entry | None:
+        try:
+            result = Result.model_validate_json(self._runs.download_blob(name).readall())
+        except (ResourceNotFoundError, ValidationError):
+            log.warning("The site is rebuilt without %s, which is gone or is not a result.", name)
+            return None
+        found = self._routing and self._routing.find(result.file.partition("/")[2])
+        return publish(result if found and found[0].show_values else result.model_copy(update={"show_values": False}))
+
+    def _relist(self, at: _Cursor) -> Iterator[_Cursor]:
+        """Writes one page for each place that it yields. The index comes last, as it links to all the others."""
+        entries = newest_first(entry for part in self._read_all(at.folder) for entry in _Entries.validate_json(part))
+        late = dict(map(_Late.validate_json, self._read_all(_LATE)))
+        routed = self._routed()
+        chains: dict[str | None, list[Entry]] = defaultdict(list)
+        for entry in entries:
+            chains[entry.feed].append(entry)
+        chains[None] = entries
+        feeds = sorted({*filter(None, chains), *routed, *late})
+
+        def refresh(listing: Listing) -> None:
+            for name in feeds if listing.feed is None else [listing.feed]:
+                feed = listing.health(name)
+                feed.suites = routed.get(name) or feed.suites
+                if name in late:
+                    feed.miss(late[name])
+            for name, feed in listing.feeds.items() if self._routing else ():
+                feed.retired = name not in routed
+            for suite in self._suites() if listing.feed is None else ():
+                self._pages.put_suite(listing, suite)
+
+        todo: list[str | None] = [*(feed for feed in feeds if at.feed is not None and feed >= at.feed), None]
+        for place, feed in enumerate(todo):
+            resumed = at.page and feed == at.feed
+            page = at.page if resumed else Listing.head(feed)
+            left = [entry for entry in chains[feed] if not (resumed and at.floor) or entry.key < at.floor]
+            while page:
+                listing = self._pages.merge(page, feed, left, refresh if page == Listing.head(feed) else None)
+                page, left = listing.older, listing.below(left)
+                if page or feed is not None:
+                    going = feed if page else todo[place + 1]
+                    yield _Cursor(job=at.job, gathered=True, feed=going, page=page, floor=listing.floor)
+
+    def _read_all(self, folder: str) -> Iterator[bytes]:
+        for name in self._runs.list_blob_names(name_starts_with=folder):
+            # A repeat of this job may have finished first, and cleared up.
+            with suppress(ResourceNotFoundError):
+                yield self._runs.download_blob(name).readall()
+
+    def _routed(self) -> dict[str, list[str]]:
+        """The names of each feed's suites."""
+        return {
+            plain(route.feed): [plain(suite.name) for suite in self._config.rules_of(route).checkpoint.suites]
+            for route in (self._routing.routes if self._routing else [])
+        }
+
+    def _suites(self) -> Iterator[Suite]:
+        for name in self._config.suite_names():
+            # A suite that does not load keeps the page it had. Its runs and `blobgate lint` say what is wrong.
+            with suppress(RulesError):
+                yield self._config.suite(name)
