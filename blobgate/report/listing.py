@@ -17,7 +17,7 @@ from blobgate.result import Result, Status
 
 INDEX = "index.html"
 PAGE = 50
-_STRIP = 20
+STRIP = 20
 _FAILING = 6
 _FIGURES = 12
 _URGENCY = {Status.ERROR: 0, Status.UNROUTED: 0, Status.FAILED: 0, Status.WARNED: 2, Status.PASSED: 3}
@@ -115,16 +115,20 @@ class Feed(BaseModel):
             return 5
         return min(_URGENCY[self.last.status] if self.last else 4, 1 if self.late else 4)
 
+    @property
+    def refused(self) -> int:
+        return sum(not status.success for _, _, status in self.strip)
+
     def miss(self, due: datetime) -> None:
         self.due = max(due, self.due or due)
 
     def note(self, entry: Entry) -> None:
         if self.last is None or entry.key >= self.last.key:
             self.last, self.retired = entry.slim(), False
-        if len(self.strip) < _STRIP or entry.at >= self.strip[0][0]:
+        if len(self.strip) < STRIP or entry.at >= self.strip[0][0]:
             run = _digest(entry.href)
             others = [mark for mark in self.strip if mark[1] != run]
-            self.strip = sorted([*others, (entry.at, run, entry.status)])[-_STRIP:]
+            self.strip = sorted([*others, (entry.at, run, entry.status)])[-STRIP:]
 
 
 class Listing(BaseModel):

@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from blobgate.report import charts, text
-from blobgate.report.listing import INDEX, page_name
+from blobgate.report.listing import INDEX, STRIP, page_name
 from blobgate.report.story import MOST_LISTED
 
 
@@ -37,7 +37,13 @@ def environment() -> Environment:
         "prose": _prose,
         "number": "{:,}".format,
     }
-    made.globals |= {"charts": charts, "page_name": page_name, "INDEX": INDEX, "MOST_LISTED": MOST_LISTED}
+    made.globals |= {
+        "INDEX": INDEX,
+        "MOST_LISTED": MOST_LISTED,
+        "STRIP": STRIP,
+        "charts": charts,
+        "page_name": page_name,
+    }
     made.globals |= {"style": _inline("site.css"), "script": _inline("search.js")}
     return made
 

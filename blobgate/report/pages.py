@@ -1,5 +1,6 @@
 """Each page as one self-contained HTML document."""
 
+import json
 from collections import Counter, defaultdict
 from functools import lru_cache
 from typing import Any
@@ -14,6 +15,7 @@ from blobgate.report.story import MOST_LISTED, tell
 from blobgate.result import Result, Status
 from blobgate.rules import Check, Suite, sentence
 
+_LONG_LIST = 12
 _STATE = '<script type="application/json" id="state">'
 
 
@@ -38,7 +40,17 @@ def suite_page(suite: Suite) -> str:
             columns[check.columns[0] if check.columns else str(check.kwargs.get("column"))].append(check)
         else:
             (across if check.columns else whole).append(check)
-    return render("suite.html", suite=suite, whole=whole, columns=columns, across=across, sentence=sentence)
+    parts = {"whole": whole, "columns": columns, "across": across}
+    return render("suite.html", suite=suite, sentence=sentence, in_full=_in_full, **parts)
+
+
+def _in_full(check: Check) -> list[str]:
+    """The arguments that are too long for a sentence. A contract leaves nothing out."""
+    return [
+        f"{key}: {json.dumps(value, ensure_ascii=False, default=str)}"
+        for key, value in check.kwargs.items()
+        if key in ("json_schema", "partition_object") or (isinstance(value, list) and len(value) > _LONG_LIST)
+    ]
 
 
 def listing_page(listing: Listing) -> str:
@@ -51,7 +63,7 @@ def listing_page(listing: Listing) -> str:
         listing=listing,
         rows=Markup("".join(_row(run.slim(), listing.feed is None) for run in listing.runs)),
         counts={status: counts[status] for status in reversed(Status) if counts[status]},
-        feeds=sorted(listing.feeds.items(), key=lambda named: (named[1].urgency, named[0])),
+        feeds=sorted(listing.feeds.items(), key=lambda named: (named[1].urgency, -named[1].refused, named[0])),
         charted=listing.runs[:PAGE][::-1],
         state=Markup(f"{_STATE}{state}</script>"),
     )

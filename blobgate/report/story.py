@@ -9,6 +9,7 @@ from blobgate.result import OPERATOR_CODES, CheckResult, Problem, Result, Status
 
 MOST_LISTED = 500
 _FIRST_PLACES = 3
+_FIRST_VALUES = 6
 
 _VERDICTS = {
     Status.PASSED: "Accepted",
@@ -37,6 +38,7 @@ class Finding(NamedTuple):
     cause: str
     rows: str
     places: str
+    sent: list[str]
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,7 @@ def tell(result: Result) -> Story:
             _CAUSES.get(problem.code, "File"),
             counted(problem.count, "row") if problem.count else "",
             places(problem, result.place, _FIRST_PLACES),
+            [visible(value) for value in dict.fromkeys(problem.values)][:_FIRST_VALUES],
         )
         for number, (problem, check) in enumerate(pairs, 1)
     ]

@@ -7,11 +7,10 @@ from rich.table import Table
 from rich.text import Text
 
 from blobgate.report.story import MOST_LISTED, Finding, tell
-from blobgate.report.text import counted, plain, visible
+from blobgate.report.text import counted, plain
 from blobgate.result import Result, Status
 
 _COLOURS = {Status.PASSED: "green", Status.WARNED: "yellow", Status.FAILED: "red"}
-_VALUES_SHOWN = 5
 
 
 def render_terminal(result: Result) -> RenderableType:
@@ -32,8 +31,6 @@ def render_terminal(result: Result) -> RenderableType:
     if result.checks:
         tally = [counted(len(story.warnings), "warning"), f"{len(story.not_run):,} not checked"]
         parts += [Text(), Text(", ".join([*tally, f"{len(story.passed):,} passed"]), "dim")]
-    if result.url:
-        parts.append(Text(plain(result.url), no_wrap=True, overflow="ignore"))
     return Group(*parts)
 
 
@@ -54,10 +51,10 @@ def _table(findings: list[Finding]) -> Table:
 
 def _particulars(finding: Finding) -> Iterator[str]:
     problem, check = finding.problem, finding.check
-    yield from filter(None, [check and check.description, problem.hint, problem.detail])
+    yield from filter(None, [finding.places, problem.hint, problem.detail])
     if check and check.observed:
         yield f"found {check.observed}" + (f"; allowed {check.allowed}" if check.allowed else "")
-    if finding.places:
-        yield finding.places
-    if values := list(dict.fromkeys(problem.values))[:_VALUES_SHOWN]:
-        yield f"sent as {' | '.join(map(visible, values))}"
+    if finding.sent:
+        yield f"sent as {' | '.join(finding.sent)}"
+    for words in (check.description, check.notes) if check else ():
+        yield from (words or "").splitlines()
