@@ -1,0 +1,103 @@
+"""The process in which files are checked, one at a time. It talks to its parent in pickles over two pipes.
+
+child:  ready                                 parent:  (arrival, rules, history, size, content or None)
+child:  read (start, most)                    parent:  the bytes
+child:  progress, any number of times
+child:  result, outage, memory or crash
+"""
+
+import faulthandler
+import io
+import os
+import pickle
+import signal
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from blobgate.errors import Outage
+from blobgate.service.seekable import Seekable
+
+# A child whose parent was killed, and which is itself stuck, ends this long after its time limit.
+_ORPHAN_SECONDS = 300
+
+
+class _Parent:
+    def __init__(self) -> None:
+        self._in, self._out = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+        # Readers may ask for bytes from threads of their own.
+        self.lock = threading.RLock()
+        # What a plugin prints must reach neither the pipe nor, as it may hold cell values, a log.
+        nowhere = os.open(os.devnull, os.O_RDWR)
+        for number in (0, 1, 2):
+            os.dup2(nowhere, number)
+
+    def tell(self, word: str, value: Any = None) -> None:
+        with self.lock:
+            self._out.write(pickle.dumps((word, value)))
+            self._out.flush()
+
+    def listen(self) -> Any:
+        return pickle.load(self._in)
+
+
+class _Remote(Seekable):
+    def __init__(self, parent: _Parent, size: int, seconds: float) -> None:
+        super().__init__(size)
+        self._parent, self._seconds = parent, seconds
+
+    def fetch(self, start: int, most: int) -> bytes:
+        with self._parent.lock:
+            if self.closed:
+                raise ValueError("The file is closed.")
+            self._parent.tell("read", (start, most))
+            piece: bytes = self._parent.listen()
+        if not piece:
+            raise Outage("The file could not be read to its end.")
+        faulthandler.dump_traceback_later(self._seconds, exit=True)
+        return piece
+
+
+def main() -> None:
+    parent = _Parent()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # When memory runs out faster than the parent can see, the kernel should pick this process and not the worker.
+    with suppress(OSError):
+        Path("/proc/self/oom_score_adj").write_text("1000")
+    try:
+        from blobgate import gate
+
+        gate.warm_up()
+    except Exception as error:
+        parent.tell("broken", f"{type(error).__name__}: {error}")
+        return
+    parent.tell("ready")
+    with suppress(EOFError, BrokenPipeError):
+        while True:
+            _serve(parent, gate.judge, *parent.listen())
+
+
+def _serve(parent: _Parent, judge: Any, arrival: Any, rules: Any, history: Any, size: int, content: Any) -> None:
+    seconds = min(rules.limits.max_seconds + _ORPHAN_SECONDS, 1e6)
+    faulthandler.dump_traceback_later(seconds, exit=True)
+    raw = _Remote(parent, size, seconds)
+    stream: BinaryIO = io.BufferedReader(raw, 2**18) if content is None else io.BytesIO(content)
+    answer: tuple[str, Any]
+    try:
+        answer = "result", judge(stream, arrival, rules, history, lambda done: parent.tell("progress", done))
+    except Outage as error:
+        answer = "outage", str(error)
+    except MemoryError:
+        answer = "memory", None
+    except Exception as error:
+        answer = "crash", type(error).__name__
+    with parent.lock:
+        raw.close()
+        parent.tell(*answer)
+    faulthandler.cancel_dump_traceback_later()
+
+
+if __name__ == "__main__":
+    main()
+    os._exit(0)  # A plugin may have left threads behind.

@@ -1,0 +1,84 @@
+"""Everything that the service talks to, wired in one place. Clients are made on first use and then kept."""
+
+import secrets
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import cached_property
+
+from azure.core.exceptions import ResourceExistsError
+from azure.eventgrid import EventGridPublisherClient
+from azure.storage.blob import BlobServiceClient, ContainerClient
+from azure.storage.queue import QueueClient
+
+from blobgate.rules import Config
+from blobgate.rules.config import WATCHED_CONTAINER
+from blobgate.service import blobs
+from blobgate.service.checker import Checker
+from blobgate.service.claims import Claims, Clock
+from blobgate.service.outputs import Outputs
+from blobgate.service.settings import OUTPUT, QUEUE, RUNS, WEB, Settings
+from blobgate.service.site import Site
+
+_SECRET = "_state/secret"
+
+
+class Cloud:
+    """`settle` is how long an edited file on the config share must stand still before it counts."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        checker: Checker | None = None,
+        clock: Clock = lambda: datetime.now(UTC),
+        settle: float = 1,
+    ) -> None:
+        self.settings = settings
+        self.checker = checker or Checker()
+        self.clock = clock
+        self.config = Config(settings.config_folder, settle)
+
+    @cached_property
+    def account(self) -> BlobServiceClient:
+        return self.settings.data()
+
+    @cached_property
+    def data(self) -> ContainerClient:
+        return self.account.get_container_client(WATCHED_CONTAINER)
+
+    @cached_property
+    def runs(self) -> ContainerClient:
+        return self.account.get_container_client(RUNS)
+
+    @cached_property
+    def outputs(self) -> Outputs:
+        return Outputs(self.account.get_container_client(OUTPUT), self.data)
+
+    @cached_property
+    def claims(self) -> Claims:
+        return Claims(self.runs, self.clock)
+
+    @cached_property
+    def queue(self) -> QueueClient:
+        return self.settings.queues().get_queue_client(QUEUE)
+
+    @cached_property
+    def topic(self) -> EventGridPublisherClient:
+        return self.settings.topic()
+
+    @cached_property
+    def source(self) -> str:
+        """What events give as their source."""
+        return self.data.url.partition("?")[0]
+
+    @cached_property
+    def site(self) -> Site:
+        """The first use in an account makes the site's secret, and before it whatever containers are missing."""
+        url, web = self.settings.site_url(), self.settings.docs().get_container_client(WEB)
+        while not (secret := blobs.read(self.runs, _SECRET)):
+            for container in (self.data, self.account.get_container_client(OUTPUT), web, self.runs):
+                with suppress(ResourceExistsError):
+                    container.create_container()
+            with suppress(ResourceExistsError):
+                self.queue.create_queue()
+            blobs.swap(self.runs, _SECRET, secrets.token_hex(32).encode(), None, kind="text/plain")
+        return Site(web, self.runs, url, secret.content)
