@@ -49,13 +49,13 @@ def give_up(cloud: Cloud, job: CheckFile) -> None:
     except Outage:
         rules = Rules()
     latest, version = cloud.outputs.look(job.name)
-    if version is None or (latest and latest.version == version.etag):
+    if version is None:
         return
-    # A verdict that only lacks its event must not be buried under an error.
+    # A verdict that only lacks its event, or that an earlier run gave, must not be buried under an error.
     run_id = _run_id(job, version, rules, latest)
     if delivery.load(cloud, run_id):
         finish(cloud, run_id)
-    else:
+    elif not latest or latest.version != version.etag:
         _arrive(cloud, job, replace(rules, fault=_OUT_OF_TRIES))
 
 
@@ -70,7 +70,11 @@ def finish(cloud: Cloud, run_id: str) -> None:
                 name = result.file.removeprefix(f"{WATCHED_CONTAINER}/")
                 rules = cloud.config.rules_for(name, job.checkpoint if job else result.checkpoint)
                 with cloud.claims.take(claim).kept():
-                    delivery.deliver(cloud, claim, result, rules)
+                    if (latest := cloud.outputs.latest(name)) and latest.overtook(result):
+                        # Its event would come last, and downstream would act on a verdict that no longer stands.
+                        claim.close()
+                    else:
+                        delivery.deliver(cloud, claim, result, rules)
                 return
             cloud.claims.take(claim).save(timedelta(0))
     except Busy:
@@ -89,7 +93,7 @@ def _run_id(job: CheckFile, version: Version, rules: Rules, latest: Latest | Non
 
 
 def _arrive(cloud: Cloud, job: CheckFile, rules: Rules) -> None:
-    cloud.site  # noqa: B018 - sets a new account up
+    cloud.prepare()
     latest, version = cloud.outputs.look(job.name)
     if version is None:
         # A move deletes the blob one step before its run is closed.

@@ -75,7 +75,9 @@ class Checker:
         """Raises Outage, and whatever reading `stream` raises. All else is a Result."""
         if refusal := outcome.refusal(arrival, rules):
             return refusal
-        growth = 3 if arrival.file.lower().endswith(_PLAIN_TEXT) else 15
+        growth = (3 if arrival.file.lower().endswith(_PLAIN_TEXT) else 15) + (
+            2 if rules.route and rules.route.split else 0
+        )
         guess = min(_WARM + growth * stream.seek(0, io.SEEK_END), self._memory)
         for need in dict.fromkeys((guess, self._memory)):
             with self._admitted(need, rules) as worker:

@@ -35,7 +35,7 @@ class _Parent:
 
     def tell(self, word: str, value: Any = None) -> None:
         with self.lock:
-            self._out.write(pickle.dumps((word, value)))
+            pickle.dump((word, value), self._out)
             self._out.flush()
 
     def listen(self) -> Any:

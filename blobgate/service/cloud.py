@@ -1,6 +1,7 @@
 """Everything that the service talks to, wired in one place. Clients are made on first use and then kept."""
 
 import secrets
+import threading
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
@@ -36,6 +37,9 @@ class Cloud:
         self.checker = checker or Checker()
         self.clock = clock
         self.config = Config(settings.config_folder, settle)
+        self._site: Site | None = None
+        self._claims: Claims | None = None
+        self._lock = threading.Lock()
 
     @cached_property
     def account(self) -> BlobServiceClient:
@@ -53,9 +57,12 @@ class Cloud:
     def outputs(self) -> Outputs:
         return Outputs(self.account.get_container_client(OUTPUT), self.data)
 
-    @cached_property
+    @property
     def claims(self) -> Claims:
-        return Claims(self.runs, self.clock)
+        # Threads must share one, and cached_property does not promise that.
+        with self._lock:
+            self._claims = self._claims or Claims(self.runs, self.clock)
+            return self._claims
 
     @cached_property
     def queue(self) -> QueueClient:
@@ -70,15 +77,21 @@ class Cloud:
         """What events give as their source."""
         return self.data.url.partition("?")[0]
 
-    @cached_property
+    @property
     def site(self) -> Site:
-        """The first use in an account makes the site's secret, and before it whatever containers are missing."""
-        url, web = self.settings.site_url(), self.settings.docs().get_container_client(WEB)
-        while not (secret := blobs.read(self.runs, _SECRET)):
-            for container in (self.data, self.account.get_container_client(OUTPUT), web, self.runs):
-                with suppress(ResourceExistsError):
-                    container.create_container()
-            with suppress(ResourceExistsError):
-                self.queue.create_queue()
-            blobs.swap(self.runs, _SECRET, secrets.token_hex(32).encode(), None, kind="text/plain")
-        return Site(web, self.runs, url, secret.content)
+        return self.prepare()
+
+    def prepare(self) -> Site:
+        """The first call in an account makes the site's secret, and before it whatever containers are missing."""
+        with self._lock:
+            if self._site is None:
+                url, web = self.settings.site_url(), self.settings.docs().get_container_client(WEB)
+                while not (secret := blobs.read(self.runs, _SECRET)):
+                    for container in (self.data, self.account.get_container_client(OUTPUT), web, self.runs):
+                        with suppress(ResourceExistsError):
+                            container.create_container()
+                    with suppress(ResourceExistsError):
+                        self.queue.create_queue()
+                    blobs.swap(self.runs, _SECRET, secrets.token_hex(32).encode(), None, kind="text/plain")
+                self._site = Site(web, self.runs, url, secret.content)
+            return self._site

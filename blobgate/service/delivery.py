@@ -87,7 +87,7 @@ def publish(cloud: Cloud, result: Result, rules: Rules) -> Result:
     The file is neither copied nor moved.
     """
     with blobs.outages(), cloud.claims.turn(result.run_id):
-        cloud.site  # noqa: B018 - sets a new account up
+        cloud.prepare()
         claim = cloud.claims.begin(result.run_id, Record(modified=result.validated_at))
         with claim.kept():
             result = store(cloud, result)

@@ -31,7 +31,7 @@ def remember(runs: ContainerClient, route: Route | None, result: Result, modifie
     if not (route and route.drift) or result.status.exit_code == 2:
         return
     version, keep = blobs.digest(result.file, result.etag), route.drift.window + 1
-    entry = {"version": version, "modified": modified.timestamp(), "summary": result.summary}
+    entry: dict[str, Any] = {"version": version, "modified": modified.timestamp(), "summary": result.summary}
 
     def change(entries: list[dict[str, Any]] | None) -> list[dict[str, Any]]:
         by_version = {known["version"]: known for known in entries or []} | {version: entry}

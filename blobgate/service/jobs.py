@@ -29,8 +29,8 @@ class CheckFile(_Message):
 
     file: str
     checkpoint: str | None = None
-    force: bool | str = Field(False, description="Check it again. Messages with the same text make one run.")
-    empty: str | None = Field(None, description="The ETag of an empty blob that has had its time to be filled.")
+    force: bool | str = Field(default=False, description="Check it again. Messages with the same text make one run.")
+    empty: str | None = Field(default=None, description="The ETag of an empty blob that has had its time to be filled.")
 
     @field_validator("file")
     @classmethod

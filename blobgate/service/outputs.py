@@ -1,7 +1,7 @@
 """The container `output`: the result for the newest version of each blob."""
 
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import NamedTuple, Self
 
 from azure.storage.blob import BlobProperties, ContainerClient
@@ -21,13 +21,22 @@ class Latest(NamedTuple):
     version: str
     rules: str
     status: str
-    order: str
+    modified: str
+    validated: str
     etag: str
 
     @classmethod
     def of(cls, found: BlobProperties) -> Self:
         metadata = found.metadata or {}
         return cls._make([*(metadata.get(key, "") for key in cls._fields[:-1]), found.etag])
+
+    def overtook(self, result: Result) -> bool:
+        """Whether this is a later run on the same version."""
+        return self.version == result.etag and self.validated > _stamp(result.validated_at)
+
+
+def _stamp(time: datetime) -> str:
+    return f"{time.astimezone(UTC):%Y%m%d%H%M%S%f}"
 
 
 def output_name(name: str) -> str:
@@ -60,15 +69,15 @@ class Outputs:
         ETags have no order, and times of modification count whole seconds. So a version proves that it is the
         newer one by being the blob's current version, and the write holds only if the output has not moved since.
         """
-        order = f"{modified:%Y%m%d%H%M%S}-{result.validated_at:%Y%m%d%H%M%S%f}"
+        times = _stamp(modified), _stamp(result.validated_at)
         version = result.etag or "none"
         metadata = {"run_id": result.run_id, "version": version, "rules": result.rules_version or "none"}
-        metadata |= {"status": result.status.value, "order": order}
+        metadata |= {"status": result.status.value, "modified": times[0], "validated": times[1]}
         for _ in range(blobs.RACE_TRIES):
             (latest, current), seen = seen or self.look(name), None
             if current and current.etag != version:
                 return
-            if latest and (latest.version == version or not current) and latest.order > order:
+            if latest and (latest.overtook(result) if current else (latest.modified, latest.validated) > times):
                 return
             content = result.to_json().encode()
             if blobs.swap(self._output, output_name(name), content, latest.etag if latest else None, metadata=metadata):

@@ -1,5 +1,6 @@
 """One version of an arriving blob, and reading exactly that version."""
 
+from collections import OrderedDict
 from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import datetime
 from typing import NamedTuple, Self
@@ -44,7 +45,7 @@ class BlobStream(Seekable):
         self._blob = blob
         self._etag = version.etag
         self._pool = ThreadPoolExecutor(_AHEAD)
-        self._blocks: dict[int, Future[bytes]] = {}
+        self._blocks: OrderedDict[int, Future[bytes]] = OrderedDict()
         self._last = 0
 
     def fetch(self, start: int, most: int) -> memoryview:
@@ -53,17 +54,18 @@ class BlobStream(Seekable):
         self._last = number
         for wanted in range(number, number + ahead + 1):
             if wanted * BLOCK < self.size:
-                self._blocks[wanted] = self._blocks.pop(wanted, None) or self._pool.submit(self._download, wanted)
+                if wanted not in self._blocks:
+                    self._blocks[wanted] = self._pool.submit(self._download, wanted)
+                self._blocks.move_to_end(wanted)
         while len(self._blocks) > 2 * _AHEAD:
-            self._blocks.pop(next(iter(self._blocks))).cancel()
+            self._blocks.popitem(last=False)[1].cancel()
         return memoryview(self._blocks[number].result())[skip : skip + most]
 
     def _download(self, number: int) -> bytes:
-        start = number * BLOCK
+        start, pinned = number * BLOCK, blobs.unchanged(self._etag)
         # The bytes as sent: left to itself, the SDK unpacks a blob that has a Content-Encoding.
-        options = {"decompress": False, **blobs.unchanged(self._etag)}
         try:
-            return self._blob.download_blob(start, min(BLOCK, self.size - start), **options).readall()
+            return self._blob.download_blob(start, min(BLOCK, self.size - start), decompress=False, **pinned).readall()
         except (ResourceModifiedError, ResourceNotFoundError):
             raise Superseded from None
 

@@ -25,7 +25,7 @@ log = logging.getLogger("blobgate")
 
 
 def sweep(cloud: Cloud) -> None:
-    cloud.site  # noqa: B018 - sets a new account up
+    cloud.prepare()
     now, routing = cloud.clock(), _routing(cloud)
     room = max(0, BACKLOG - (cloud.queue.get_queue_properties().approximate_message_count or 0))
     runs = cloud.claims.abandoned()[:room]
@@ -61,11 +61,12 @@ def sweep(cloud: Cloud) -> None:
 
 
 def revalidate(cloud: Cloud, prefix: str, checkpoint: str | None = None, force: bool = False) -> Iterator[str]:
-    """Queue each file whose name starts with `prefix`, and yield its name."""
+    """Queue and yield each file that starts with `prefix`, in which the container's name may be left out."""
     token = force and uuid.uuid4().hex
-    for name, _ in _files(cloud, Routing(routes=[]), prefix):
-        jobs.send(cloud.queue, CheckFile(file=f"{WATCHED_CONTAINER}/{name}", checkpoint=checkpoint, force=token))
-        yield name
+    for name, _ in _files(cloud, Routing(routes=[]), prefix.removeprefix(f"{WATCHED_CONTAINER}/")):
+        job = CheckFile(file=f"{WATCHED_CONTAINER}/{name}", checkpoint=checkpoint, force=token)
+        jobs.send(cloud.queue, job)
+        yield job.file
 
 
 def _routing(cloud: Cloud) -> Routing:

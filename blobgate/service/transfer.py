@@ -1,8 +1,8 @@
 """`on_pass` and `on_fail`: a copy of the very version that was checked, which overwrites nothing."""
 
-import time
 from contextlib import suppress
 from posixpath import splitext
+from time import sleep
 
 from azure.core import MatchConditions
 from azure.core.exceptions import HttpResponseError, ResourceExistsError
@@ -44,7 +44,7 @@ def copy(account: BlobServiceClient, source: BlobClient, etag: str, destination:
             if not _start(account, source, etag, free, mark):
                 return None
         elif ours.copy.status == "pending":
-            time.sleep(1)
+            sleep(1)
         elif ours.copy.status in ("failed", "aborted"):
             blobs.remove(account.get_container_client(container), target.blob_name, ours.etag)
         else:

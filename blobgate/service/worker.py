@@ -119,7 +119,7 @@ class Worker:
     def _tell(self, value: Any) -> None:
         # That the child has died is found out by listening.
         with suppress(OSError):
-            self._to.write(pickle.dumps(value))
+            pickle.dump(value, self._to)
             self._to.flush()
 
     def _listen(self) -> tuple[str, Any]:
