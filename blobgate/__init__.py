@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from blobgate.gate import Gate
     from blobgate.result import Problem, Result, Status
 
+__version__ = "0.1.0"
 __all__ = ["BlobgateError", "Gate", "Outage", "Problem", "Result", "RulesError", "Status"]
 
 _HOMES = {

@@ -57,7 +57,7 @@ module identity 'modules/identity.bicep' = {
 
 var writers = concat(
   [{ id: identity.outputs.principalId, type: 'ServicePrincipal' }],
-  empty(operatorId) ? [] : [{ id: operatorId, type: null }]
+  empty(operatorId) ? [] : [{ id: operatorId, type: '' }]
 )
 
 module newDataAccount 'modules/account.bicep' = if (empty(dataAccountId)) {
@@ -134,7 +134,6 @@ module app 'modules/app.bicep' = {
       DATA_DOC_STORAGE__clientId: identity.outputs.clientId
       STATIC_WEB_URL: site.outputs.webUri
       EVENT_GRID_ENDPOINT: topic.outputs.endpoint
-      AZURE_CLIENT_ID: identity.outputs.clientId
       ENVIRONMENT: environmentName
       APPLICATIONINSIGHTS_CONNECTION_STRING: monitor.outputs.connectionString
       APPLICATIONINSIGHTS_AUTHENTICATION_STRING: 'ClientId=${identity.outputs.clientId};Authorization=AAD'

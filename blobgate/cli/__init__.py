@@ -1,25 +1,28 @@
 """The command line: one module a command. Each keeps its heavy imports inside the command, so --help is instant."""
 
+import io
 import sys
-from importlib.metadata import version
 from typing import Annotated
 
 import typer
 
+from blobgate import __version__
+from blobgate.cli import deploy, dev, doctor, init, revalidate
 from blobgate.errors import BlobgateError
 
 app = typer.Typer(
     name="blobgate",
     no_args_is_help=True,
+    rich_markup_mode=None,
     # A traceback with local variables would print cell values and connection strings.
     pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 
 
 def _print_version(asked: bool) -> None:
     if asked:
-        print(f"blobgate {version('blobgate')}")
+        print(f"blobgate {__version__}")
         raise typer.Exit
 
 
@@ -29,16 +32,32 @@ def _root(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
     ] = False,
 ) -> None:
-    """Check files against Great Expectations suites, here or as they arrive in Azure Blob Storage."""
+    """Check files against Great Expectations suites, here or as they arrive in Azure Blob Storage.
+
+    \b
+    Examples:
+      blobgate init app && cd app && blobgate demo
+      blobgate validate samples/trips_2026-02.csv
+    """
 
 
-# One line a command, such as `app.command()(lint.lint)`. Help lists them in this order.
+# Help lists the commands in this order.
+app.command()(init.init)
+app.command()(dev.demo)
+app.command()(dev.dev)
+app.command()(deploy.push)
+app.command()(deploy.connect)
+app.command()(doctor.doctor)
+app.command()(revalidate.revalidate)
 
 
 def main() -> None:
     """A BlobgateError from any command is printed as its message alone, with exit code 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # On Windows a pipe gets a code page that cannot spell every file's name.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        app()
+        app(prog_name="blobgate")
     except BlobgateError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)

@@ -38,7 +38,6 @@ module hostRoles 'grant.bicep' = {
   params: {
     accountName: hostName
     principalId: identity.properties.principalId
-    principalType: 'ServicePrincipal'
     roles: ['Storage Blob Data Owner', 'Storage Queue Data Contributor']
   }
   dependsOn: [host]

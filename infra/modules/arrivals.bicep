@@ -30,7 +30,6 @@ module roles 'grant.bicep' = {
   params: {
     accountName: accountName
     principalId: principalId
-    principalType: 'ServicePrincipal'
     roles: ['Storage Queue Data Message Sender', 'Storage Blob Data Contributor']
   }
 }

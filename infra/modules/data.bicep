@@ -30,7 +30,6 @@ module appRoles 'grant.bicep' = {
   params: {
     accountName: name
     principalId: appId
-    principalType: 'ServicePrincipal'
     roles: ['Storage Blob Data Owner', 'Storage Queue Data Contributor']
   }
 }
@@ -40,6 +39,7 @@ module operatorRoles 'grant.bicep' = if (!empty(operatorId)) {
   params: {
     accountName: name
     principalId: operatorId
+    principalType: ''
     roles: ['Storage Blob Data Contributor', 'Storage Queue Data Contributor']
   }
 }

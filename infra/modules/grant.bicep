@@ -2,10 +2,10 @@
 
 param accountName string
 param principalId string
-param roles string[]
+param roles array
 
-@description('Naming it spares a lookup that fails for an identity made a moment ago. Null for a person or group.')
-param principalType 'ServicePrincipal'?
+@description('Naming it spares a lookup that fails for an identity made a moment ago. Empty for a person or group.')
+param principalType string = 'ServicePrincipal'
 
 var ids = loadJsonContent('roles.json')
 
@@ -20,7 +20,7 @@ resource assignments 'Microsoft.Authorization/roleAssignments@2022-04-01' = [
     properties: {
       roleDefinitionId: subscriptionResourceId('Microsoft.Authorization/roleDefinitions', ids[role])
       principalId: principalId
-      principalType: principalType
+      principalType: empty(principalType) ? null : principalType
     }
   }
 ]

@@ -7,6 +7,13 @@ param alertEmail string
 
 var role = loadJsonContent('roles.json')['Monitoring Metrics Publisher']
 
+// The app logs one line of JSON for each run.
+var query = '''
+traces
+| extend line = parse_json(message)
+| where tostring(line.blobgate) == "run" and tostring(line.status) in ("error", "unrouted")
+'''
+
 resource workspace 'Microsoft.OperationalInsights/workspaces@2023-09-01' = {
   name: 'log-${token}'
   location: location
@@ -55,7 +62,7 @@ resource errors 'Microsoft.Insights/scheduledQueryRules@2022-06-15' = {
     criteria: {
       allOf: [
         {
-          query: 'traces | extend run = parse_json(message) | where tostring(run.status) in ("error", "unrouted")'
+          query: query
           timeAggregation: 'Count'
           operator: 'GreaterThan'
           threshold: 0

@@ -20,7 +20,7 @@ resource maySend 'Microsoft.Authorization/roleAssignments@2022-04-01' = [
     properties: {
       roleDefinitionId: subscriptionResourceId('Microsoft.Authorization/roleDefinitions', role)
       principalId: sender.id
-      principalType: sender.type
+      principalType: empty(sender.type) ? null : sender.type
     }
   }
 ]

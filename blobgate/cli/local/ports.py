@@ -57,7 +57,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 def busy(port: int) -> SetupError:
-    return SetupError(f"Port {port} is in use. Stop the program that holds it, or choose other ports with --port.")
+    return SetupError(f"Port {port} is in use. Stop the program that holds it, or see --help for other ports.")
 
 
 @contextmanager

@@ -1,0 +1,94 @@
+"""blobgate doctor."""
+
+import json
+import logging
+import os
+import tempfile
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from blobgate.cli.deploy import run_lint
+from blobgate.cli.deployment import Deployment
+from blobgate.cli.options import DeploymentName
+from blobgate.errors import BlobgateError
+
+if TYPE_CHECKING:
+    from blobgate.service.doctor import Finding
+
+
+def doctor(
+    deployment: DeploymentName = None,
+    settings: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", exists=True, dir_okay=False, help="Settings in the form of local.settings.json."),
+    ] = None,
+    probe: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            exists=True,
+            dir_okay=False,
+            help="Also send this file through the app, twice. It raises real events, alerts and copies.",
+        ),
+    ] = None,
+) -> None:
+    """Check a deployment, and say how to mend what is wrong.
+
+    It checks the rules, storage, site and topic, and exits with 1 if anything is wrong. With no option, it takes the
+    settings from the environment if DATA_STORAGE is set there, and else from the app that azd deployed.
+
+    \b
+    Examples:
+      blobgate doctor
+      blobgate doctor --probe samples/trips_2026-02.csv
+      blobgate doctor --settings .blobgate/settings.json
+    """
+    from blobgate.report.text import plain
+
+    if deployment and settings:
+        raise typer.BadParameter("Give --deployment or --settings, and not both.")
+    logging.getLogger("azure").setLevel(logging.CRITICAL)  # the findings say it in fewer words
+    azure = None
+    values: Mapping[str, str] = os.environ
+    if settings:
+        values = _read(settings)
+    elif deployment or not any(name.startswith("DATA_STORAGE") for name in os.environ):
+        azure = Deployment(deployment)
+        values = azure.settings()
+
+    healthy = True
+    for finding in _findings(values, azure, probe):
+        healthy &= finding.ok
+        mark = typer.style("ok   ", "green") if finding.ok else typer.style("WRONG", "red", bold=True)
+        text = f"\n{'':25}".join(map(plain, finding.text.splitlines()))
+        typer.echo(f"{mark}  {finding.subject:18}{text}")
+    raise typer.Exit(0 if healthy else 1)
+
+
+def _read(file: Path) -> dict[str, str]:
+    try:
+        return {name: str(value) for name, value in json.loads(file.read_bytes())["Values"].items()}
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise BlobgateError(f'{file} must be JSON of the form {{"Values": {{"DATA_STORAGE": ...}}}}.') from None
+
+
+def _findings(values: Mapping[str, str], azure: Deployment | None, file: Path | None) -> Iterator["Finding"]:
+    from blobgate.service.cloud import Cloud
+    from blobgate.service.doctor import Finding, examine, probe
+    from blobgate.service.settings import Settings
+
+    cloud = Cloud(Settings(values))
+    try:
+        with tempfile.TemporaryDirectory() as copy:
+            if azure:
+                azure.download_rules(Path(copy))
+            passed, said = run_lint(Path(copy if azure else cloud.settings.config_folder), values)
+        yield Finding("rules", passed, said if passed or not azure else f"{said}\nMend them, then: blobgate push")
+    except BlobgateError as error:
+        yield Finding("rules", False, str(error))
+    yield from examine(cloud)
+    if file:
+        yield from probe(cloud, file.name, file.read_bytes())

@@ -1,0 +1,108 @@
+import shutil
+from pathlib import Path
+
+import pytest
+from ruamel.yaml import YAML
+
+from blobgate.cli import app, deploy
+from blobgate.cli.local.ports import Response, serve
+
+
+def files(folder):
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_push_sends_suites_before_what_names_them_and_nothing_else(project, az, blobgate):
+    rules = files(project / "config")
+    for name in ("uncommitted/config_variables.yml", "great_expectations.yml", "expectations/.ge_store_backend_id"):
+        (project / "config" / name).parent.mkdir(exist_ok=True)
+        (project / "config" / name).write_text("password: secret")
+    assert blobgate("push")[0] == 0
+    assert files(az.share) == rules
+    uploads = az.calls("upload")
+    assert [call["files"] for call in uploads[-3:]] == [
+        ["expectations/trips.json"], ["checkpoints/trips.yml"], ["routes.yml"],
+    ]  # fmt: skip
+    assert all({"blobgate_rules_account", "azure_subscription_id"} <= set(call["words"]) for call in uploads)
+
+    assert blobgate("push", "--deployment", "prod")[0] == 0
+    assert az.calls("upload") == []
+
+
+def test_push_keeps_what_it_replaces_and_removes_only_when_asked(project, az, blobgate):
+    shutil.copytree(project / "config", az.share, dirs_exist_ok=True)
+    (az.share / "routes.yml").write_text("edited on the share")
+    (az.share / "expectations" / "R&D 100%.json").write_text("only here")
+    # To Azure Files this is the same file as ours, so removing it would remove ours.
+    (az.share / "expectations" / "trips.json").rename(az.share / "expectations" / "Trips.json")
+
+    code, said = blobgate("push")
+    assert code == 0 and "expectations/R&D 100%.json is only on the share" in said
+    assert (az.share / "routes.yml").read_bytes() == (project / "config" / "routes.yml").read_bytes()
+    assert list(files(az.home / "replaced").values()) == [b"edited on the share"]
+
+    assert blobgate("push", "--prune")[0] == 0
+    assert [path.name for path in (az.share / "expectations").iterdir()] == ["Trips.json"]
+    assert sorted(files(az.home / "replaced").values()) == [b"edited on the share", b"only here"]
+
+
+def test_rules_that_fail_lint_never_reach_azure(project, az, blobgate):
+    (project / "config" / "checkpoints" / "trips.yml").unlink()
+    code, said = blobgate("push")
+    assert code == 2 and "Nothing was pushed" in said and "checkpoints/trips" in said
+    assert az.calls() == []
+
+
+@pytest.fixture
+def function_app(az):
+    requests = []
+
+    def answer(request):
+        requests.append(request)
+        return Response(503) if len(requests) == 1 else Response(200, b"Docs (re)built: https://site.example/x/")
+
+    with serve(answer) as url:
+        az.outputs["BLOBGATE_APP_URL"] = url
+        yield requests
+
+
+def test_connect_waits_for_the_app_then_subscribes_and_builds(project, az, function_app, blobgate, monkeypatch):
+    monkeypatch.setattr(deploy, "WAITS", (0, 0))
+    az.set(refusals=2)
+    code, said = blobgate("connect")
+    assert code == 0 and "Docs (re)built: https://site.example/x/" in said and "function-key" not in said
+    [call] = az.calls("deployment group create")
+    assert {"blobgate_data_group", "blobgate_data_subscription", "appName=blobgate_app"} <= set(call["words"])
+    last = function_app[-1]
+    assert last.url.endswith("/api/build_docs") and last.headers["x-functions-key"] == "function-key"
+
+
+def test_connect_gives_up_with_azures_own_words(project, az, blobgate, monkeypatch):
+    monkeypatch.setattr(deploy, "WAITS", (0,))
+    az.set(refusals=2)
+    code, said = blobgate("connect")
+    assert code == 2 and "Error: `az deployment group create` failed: ERROR: The property" in said
+
+
+def test_inside_a_hook_the_hooks_environment_wins_over_azds_current_one(project, az, blobgate, monkeypatch):
+    for name in az.outputs:
+        monkeypatch.setenv(name, "staging")
+    assert blobgate("push")[0] == 0
+    assert all(call["words"].count("staging") == 2 for call in az.calls())
+
+
+def test_a_missing_tool_or_deployment_is_named(project, az, blobgate, monkeypatch, tmp_path):
+    assert "The deployment other has no blobgate in it" in blobgate("connect", "--deployment", "other")[1]
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert blobgate("connect") == (2, "Error: `azd` is not on PATH. Install it from https://aka.ms/azd.\n")
+
+
+@pytest.mark.parametrize("system", ["posix", "windows"])
+def test_azd_lints_first_and_connects_last(system):
+    hooks = YAML(typ="safe").load(Path(__file__).parents[2] / "azure.yaml")["hooks"]
+    commands = [command.callback.__name__ for command in app.registered_commands]
+    steps = {
+        moment: [word for word in hook[system]["run"].replace(";", " ").split() if word in commands]
+        for moment, hook in hooks.items()
+    }
+    assert steps == {"preprovision": ["lint"], "postdeploy": ["push", "connect"]}
