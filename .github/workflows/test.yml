@@ -32,8 +32,14 @@ jobs:
         with:
           distribution: temurin
           java-version: 17
+      - name: Install Bicep
+        run: |
+          az config set bicep.use_binary_from_path=false
+          az bicep install --version v0.29.47
+          echo "$HOME/.azure/bin" >> "$GITHUB_PATH"
       - run: make install
       - run: .venv/bin/pip install --constraint constraints.txt --editable '.[spark]'
+      - if: matrix.python == '3.13'
+        run: .venv/bin/pip install --constraint constraints.txt azure-functions-runtime
       - run: make lint
-      # The runner has Bicep and Chromium.
       - run: make test

@@ -31,8 +31,8 @@ class ToolError(BlobgateError):
 def _run(program: str, command: str, *arguments: str) -> Any:
     if not (path := shutil.which(program)):
         raise BlobgateError(f"`{program}` is not on PATH. Install it from {_INSTALL[program]}.")
-    # With AZURE_STORAGE_CONNECTION_STRING set, az would use that account in place of the one that is named.
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("AZURE_STORAGE_")}
+    # az would prefer these, from the environment or from its own config, to the account that is named.
+    environment = os.environ | {f"AZURE_STORAGE_{name}": "" for name in ("CONNECTION_STRING", "KEY", "SAS_TOKEN")}
     words = [path, *command.split(), *arguments, "--output", "json"]
     done = subprocess.run(words, capture_output=True, text=True, errors="replace", env=environment)
     if done.returncode:

@@ -11,7 +11,7 @@ home = Path(os.environ["FAKE_AZURE"])
 state = json.loads((home / "state.json").read_text())
 command = " ".join(takewhile(lambda word: not word.startswith("--"), sys.argv[1:]))
 options = {name: value for name, value in pairwise(sys.argv) if name.startswith("--")}
-assert "AZURE_STORAGE_CONNECTION_STRING" not in os.environ
+assert not os.environ.get("AZURE_STORAGE_CONNECTION_STRING")
 call, answer = {"command": command, "words": sys.argv[1:]}, None
 
 match command:
