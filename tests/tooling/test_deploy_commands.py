@@ -1,4 +1,5 @@
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,8 @@ from ruamel.yaml import YAML
 
 from blobgate.cli import app, deploy
 from blobgate.cli.local.ports import Response, serve
+
+HOOKS = YAML(typ="safe").load(Path(__file__).parents[2] / "azure.yaml")["hooks"]
 
 
 def files(folder):
@@ -99,10 +102,16 @@ def test_a_missing_tool_or_deployment_is_named(project, az, blobgate, monkeypatc
 
 @pytest.mark.parametrize("system", ["posix", "windows"])
 def test_azd_lints_first_and_connects_last(system):
-    hooks = YAML(typ="safe").load(Path(__file__).parents[2] / "azure.yaml")["hooks"]
     commands = [command.callback.__name__ for command in app.registered_commands]
     steps = {
         moment: [word for word in hook[system]["run"].replace(";", " ").split() if word in commands]
-        for moment, hook in hooks.items()
+        for moment, hook in HOOKS.items()
     }
-    assert steps == {"preprovision": ["lint"], "postdeploy": ["push", "connect"]}
+    assert steps == {"preprovision": ["lint"], "postdeploy": ["push", "connect"], "predown": []}
+
+
+@pytest.mark.skipif(not shutil.which("sh"), reason="sh is not on PATH")
+@pytest.mark.parametrize(("account", "code"), [("", 0), ("/subscriptions/theirs", 1)])
+def test_azd_down_is_stopped_where_it_would_delete_the_users_own_account(account, code):
+    script = [shutil.which("sh"), "-ec", HOOKS["predown"]["posix"]["run"]]
+    assert subprocess.run(script, env={"DATA_ACCOUNT_ID": account}, capture_output=True).returncode == code
