@@ -22,7 +22,7 @@ _SENTENCES = {
     "column_values_to_be_null": "{column} must be empty",
     "column_values_to_be_unique": "{column} must not repeat a value",
     "column_values_to_be_between": "{column} must be {range}",
-    "column_values_to_not_be_between": "{column} must not be {range}",
+    "column_type_to_be": "{column} must hold {types}",
     "column_values_to_be_in_set": "{column} must be {any_value}",
     "column_values_to_not_be_in_set": "{column} must not be {any_value}",
     "column_values_to_be_of_type": "{column} must hold {types}",
@@ -89,6 +89,10 @@ def spoken(value: Any) -> str:
     return text if text and text == text.strip() else f'"{text}"'
 
 
+def example_of(date_format: str) -> str:
+    return _EXAMPLE_TIME.strftime(date_format)
+
+
 def percent(share: Any) -> str:
     return f"{share * 100:.6g}%" if isinstance(share, int | float) else spoken(share)
 
@@ -134,7 +138,7 @@ _PHRASES: dict[str, Any] = {
     "any_pair": lambda k: _list(k["value_pairs_set"], "or"),
     "rise": lambda k: "rise" if k.get("strictly") else "not fall",
     "fall": lambda k: "fall" if k.get("strictly") else "not rise",
-    "example": lambda k: _EXAMPLE_TIME.strftime(k["strftime_format"]),
+    "example": lambda k: example_of(k["strftime_format"]),
     "any_or_all": lambda k: "all" if k.get("match_on") == "all" else "one",
     "regexes": lambda k: _list(k["regex_list"]),
     "side": lambda k: "from" if k.get("double_sided") else "above",
@@ -186,18 +190,14 @@ def _condition(condition: Any) -> str:
     return str(condition.get("pass_through_filter", condition))
 
 
-def allowed(check: Check) -> str | None:
+def allowed(check: Check, row_wise: bool) -> str | None:
     """The figure that the check allows, to stand beside the observed one."""
     kwargs = check.kwargs
-    if "_values_" in check.kind.replace("distinct_values", "").replace("quantile_values", "") or check.kind.startswith(
-        ("column_value_", "compound_", "multicolumn_")
-    ):
-        if "proportion" in check.kind:
-            return _range(kwargs, percent)
+    if row_wise:
         mostly = kwargs.get("mostly", 1)
         return f"up to {percent(1 - mostly)} of rows" if isinstance(mostly, float) and mostly < 1 else "no rows"
     if "min_value" in kwargs or "max_value" in kwargs:
-        return _range(kwargs)
+        return _range(kwargs, percent if "proportion" in check.kind else spoken)
     if "threshold" in kwargs:
         return f"at most {spoken(kwargs['threshold'])}"
     return spoken(kwargs["value"]) if "value" in kwargs else None

@@ -1,0 +1,28 @@
+"""blobgate lint"""
+
+from pathlib import Path
+
+import typer
+
+from blobgate.cli.options import ConfigFolder
+
+
+def lint(config: ConfigFolder = Path("config")) -> None:
+    """Find everything in the rules that could fail later. Exits with 1 if there is anything.
+
+    \b
+    Examples:
+      blobgate lint
+      blobgate lint --config my_gx_project
+    """
+    from blobgate.lint import lint as find_faults
+    from blobgate.reading.table import counted
+    from blobgate.rules import Config
+    from blobgate.service import alerts
+
+    folder = Config(config)
+    if faults := find_faults(folder, alerts.faults):
+        print(*(f"- {fault}" for fault in faults), f"{counted(len(faults), 'fault')} in {config}.", sep="\n")
+        raise typer.Exit(1)
+    routes, suites = len(folder.routing().routes), len(folder.suite_names())
+    print(f"No faults in {config}: {counted(routes, 'route')}, {counted(suites, 'suite')}.")

@@ -1,0 +1,84 @@
+"""Every name that we take from GX, and the few things we do to its objects that it does not offer itself."""
+
+import gc
+import os
+from abc import ABCMeta
+from threading import RLock
+from typing import Any
+
+os.environ["GX_ANALYTICS_ENABLED"] = "false"
+
+# The import makes a million objects that live for good. Collecting among them takes a fifth of its time.
+_collecting = gc.isenabled()
+gc.disable()
+try:
+    from great_expectations.compatibility.pydantic import ValidationError
+    from great_expectations.core.suite_parameters import parse_suite_parameter
+    from great_expectations.execution_engine import PandasExecutionEngine, SparkDFExecutionEngine
+    from great_expectations.expectations import registry
+    from great_expectations.expectations.expectation import ColumnMapExpectation, Expectation
+    from great_expectations.expectations.legacy_row_conditions import condition as legacy_grammar
+    from great_expectations.expectations.metrics import column_condition_partial
+    from great_expectations.expectations.row_conditions import PassThroughCondition, deserialize_row_condition
+    from great_expectations.validator.metric_configuration import MetricConfiguration
+    from great_expectations.validator.validation_graph import ValidationGraph
+    from great_expectations.validator.validator import Validator
+finally:
+    if _collecting:
+        gc.freeze()
+        gc.enable()
+
+__all__ = [
+    "LOCK",
+    "SUMMARY",
+    "ColumnMapExpectation",
+    "Engine",
+    "Expectation",
+    "MetricConfiguration",
+    "PandasExecutionEngine",
+    "PassThroughCondition",
+    "SparkDFExecutionEngine",
+    "ValidationError",
+    "ValidationGraph",
+    "Validator",
+    "column_condition_partial",
+    "deserialize_row_condition",
+    "legacy_grammar",
+    "parse_suite_parameter",
+    "registry",
+]
+
+# GX's registry and its parser of parameters are shared by all threads.
+LOCK = RLock()
+SUMMARY = {
+    "result_format": {"result_format": "SUMMARY", "partial_unexpected_count": 20, "include_unexpected_rows": False}
+}
+CLASSES: dict[str, Any] = registry._registered_expectations
+BUILT_IN = {name: kind for name, kind in CLASSES.items() if kind.__module__.startswith("great_expectations.")}
+
+
+class Engine(PandasExecutionEngine):
+    """GX looks providers up along the class hierarchy, so those registered for this class replace its own."""
+
+    @classmethod
+    def of(cls, frame: Any) -> "Engine":
+        """An engine holds one batch, so none is ever shared between files."""
+        engine = cls(caching=False)
+        engine.load_batch_data("file", frame)
+        return engine
+
+
+def settle(expectation: Any, exact: dict[str, Any]) -> None:
+    """Put back the arguments that GX coerced, and fix `configuration`, which GX rebuilds at each use."""
+    vars(expectation).update(exact)
+    kind = type(expectation)
+    # ABCMeta makes the subclass without GX's metaclass registering it.
+    fixed = ABCMeta.__new__(type(kind), kind.__name__, (kind,), {"configuration": expectation.configuration, "__slots__": ()})
+    object.__setattr__(expectation, "__class__", fixed)
+
+
+def decide(expectation: Any, metrics: dict[str, Any], engine: Any = None, as_map: bool = False) -> dict[str, Any]:
+    """GX's verdict on these metrics. `as_map` skips a subclass's own logic for that of any row-wise check."""
+    kind = ColumnMapExpectation if as_map else type(expectation)
+    verdict = kind._validate(expectation, metrics=metrics, runtime_configuration=SUMMARY, execution_engine=engine)
+    return verdict if isinstance(verdict, dict) else {"success": verdict.success, "result": verdict.result}

@@ -1,0 +1,82 @@
+"""A program on a table: every check, a column at a time, and GX's suite results."""
+
+from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from threading import Lock
+from typing import Any, NamedTuple
+
+from blobgate.engine.data import Data
+from blobgate.engine.evaluate import Outcome, evaluate
+from blobgate.engine.program import Program
+from blobgate.reading import Table
+from blobgate.reading.arrays import CORES
+
+# Below this many rows the work is mostly Python's, and threads only take turns.
+_THREADS_FROM_ROWS = 50_000
+# From this many cells, converted columns are let go as soon as their last check is done.
+_RELEASE_FROM_CELLS = 20_000_000
+
+
+class Run(NamedTuple):
+    """`outcomes` are in the order of the program's checks."""
+
+    program: Program
+    data: Data
+    outcomes: list[Outcome]
+
+
+def run(program: Program, table: Table) -> Run:
+    data = Data(table, program)
+    plugins = program.rules.plugins
+    if table.rows < _THREADS_FROM_ROWS:
+        return Run(program, data, [evaluate(compiled, data, plugins) for compiled in program.checks])
+
+    groups = defaultdict(list)
+    for place, compiled in enumerate(program.checks):
+        groups[tuple(compiled.check.columns)].append(place)
+    users, lock = Counter(name for names in groups for name in names), Lock()
+    outcomes: dict[int, Outcome] = {}
+
+    def work(names: tuple[str, ...]) -> None:
+        for place in groups[names]:
+            outcomes[place] = evaluate(program.checks[place], data, plugins)
+        with lock:
+            users.subtract(names)
+            for name in names if table.rows * len(data.columns) >= _RELEASE_FROM_CELLS else ():
+                if not users[name] and name in data.columns:
+                    data.columns[name].release()
+
+    # A check on several columns follows the last of them, while their conversions are still at hand.
+    order = {name: place for place, name in enumerate(data.columns)}
+    queue = sorted(groups, key=lambda names: (max((order.get(name, 0) for name in names), default=0), len(names)))
+    with ThreadPoolExecutor(CORES) as pool:
+        list(pool.map(work, queue))
+    return Run(program, data, [outcomes[place] for place in range(len(outcomes))])
+
+
+def suite_results(program: Program, outcomes: list[Outcome]) -> list[dict[str, Any]]:
+    """As GX writes them. A check that did not run has failed, with the reason where GX puts an exception."""
+    remaining, suites = iter(outcomes), []
+    for name, checks in program.suites:
+        results = [_result(next(remaining)) for _ in checks]
+        passed = sum(result["success"] for result in results)
+        statistics = {
+            "evaluated_expectations": len(results),
+            "successful_expectations": passed,
+            "unsuccessful_expectations": len(results) - passed,
+            "success_percent": passed / len(results) * 100,
+        }
+        suite = {"suite_name": name, "success": passed == len(results), "statistics": statistics, "results": results}
+        suites.append(suite | {"suite_parameters": {}, "meta": {}})
+    return suites
+
+
+def _result(outcome: Outcome) -> dict[str, Any]:
+    reason = outcome.not_run and f"Not run: {outcome.not_run}."
+    return {
+        "success": outcome.success,
+        "expectation_config": outcome.compiled.config,
+        "result": outcome.result,
+        "meta": {},
+        "exception_info": {"raised_exception": bool(reason), "exception_traceback": None, "exception_message": reason},
+    }

@@ -1,0 +1,115 @@
+"""Quick tests that settle most cells, so that GX's own metric runs only on the rest."""
+
+import inspect
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from blobgate.engine.gx import Engine, PandasExecutionEngine, column_condition_partial, registry
+from blobgate.reading import View
+from blobgate.reading.arrays import Mask, Rows, buffers, by_chunk
+from blobgate.reading.dates import formats_of
+from blobgate.reading.layouts import screen
+
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+_LOW_BYTES = np.array([2 ** (8 * size) - 1 for size in range(9)], np.uint64)
+
+
+def _original(name: str) -> Any:
+    owner, provider = registry.get_metric_provider(f"{name}.condition", PandasExecutionEngine())
+    assert provider
+    return lambda column, **kwargs: inspect.unwrap(provider)(owner, column, **kwargs)
+
+
+_strptime = _original("column_values.match_strftime_format")
+_dateutil = _original("column_values.dateutil_parseable")
+
+
+def _text(column: pd.Series) -> pa.ChunkedArray | None:
+    arrow = isinstance(column.array, pd.arrays.ArrowStringArray) and len(column)
+    return column.array.__arrow_array__() if arrow else None
+
+
+def _complete(column: pd.Series, holds: Mask, unsettled: Mask, original: Any, **kwargs: Any) -> pd.Series:
+    if unsettled.any():
+        codes, distinct = pd.factorize(column[unsettled])
+        holds[unsettled] = original(pd.Series(distinct), **kwargs).to_numpy(bool)[codes]
+    return pd.Series(holds, column.index, copy=False)
+
+
+def _match_strftime(cls: Any, column: pd.Series, strftime_format: str, **_: Any) -> pd.Series:
+    if (text := _text(column)) is None:
+        return _strptime(column, strftime_format=strftime_format)
+    times = screen(text, strftime_format, with_values=False)
+    return _complete(column, times.ok, times.open, _strptime, strftime_format=strftime_format)
+
+
+def _dateutil_parseable(cls: Any, column: pd.Series, **_: Any) -> pd.Series:
+    text = _text(column)
+    spelling = "" if text is None else formats_of(text[0].as_py()).get("", "")
+    if spelling not in ("%Y-%m-%d", "%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%S"):
+        return _dateutil(column)
+    holds = screen(text, spelling, with_values=False).ok
+    return _complete(column, holds, ~holds, _dateutil)
+
+
+def _replace(name: str, core: Any) -> None:
+    """Only the provider is registered: a provider class would also replace the metrics that derive from it."""
+    owner, _ = registry.get_metric_provider(f"{name}.condition", PandasExecutionEngine())
+    provider = column_condition_partial(engine=Engine)(core)
+    registry._registered_metrics[f"{name}.condition"]["providers"][Engine.__name__] = (owner, provider)
+
+
+_replace("column_values.match_strftime_format", _match_strftime)
+_replace("column_values.dateutil_parseable", _dateutil_parseable)
+
+
+def possible_repeats(views: Sequence[View], among: Mask | None) -> Rows:
+    """Every row, of those `among`, whose cells another row has too, and now and then one that only seems so."""
+    prints = _row_prints(views[0])
+    for view in views[1:]:
+        prints = prints * _MIX
+        prints += _row_prints(view)
+    ordered = prints.copy() if among is None else prints[among]
+    ordered.sort()
+    twice = ordered[1:][ordered[1:] == ordered[:-1]]
+    if not len(twice):
+        return np.empty(0, int)
+    suspects = pd.Series(prints, copy=False).isin(twice).to_numpy()
+    return np.flatnonzero(suspects if among is None else suspects & among)
+
+
+def _row_prints(view: View) -> NDArray[np.uint64]:
+    """Equal cells get equal numbers."""
+    prints: NDArray[np.uint64]
+    if not isinstance(view.values, np.ndarray):
+        prints = by_chunk(_text_prints, view.values, np.uint64)
+    elif view.values.dtype == object:
+        prints = pd.factorize(view.values)[0].astype(np.uint64)
+    elif view.values.dtype.kind == "f":
+        prints = (view.values + 0.0).view(np.uint64)  # Adding zero turns -0.0 into 0.0.
+    else:
+        prints = view.values.astype(np.uint64) if view.values.dtype == bool else view.values.view(np.uint64)
+    prints = prints if view.complete else prints * view.usable
+    return prints if view.codes is None else prints.take(view.codes)
+
+
+def _text_prints(chunk: pa.Array) -> NDArray[np.uint64]:
+    """From the length and up to six words of eight bytes, spread evenly over each cell."""
+    offsets, data = buffers(chunk)
+    padded = np.concatenate([data[offsets[0] : offsets[-1]], np.zeros(8, np.uint8)])
+    words = np.ndarray(len(padded) - 7, np.uint64, padded, strides=(1,))
+    starts, sizes = (offsets[:-1] - offsets[0]).astype(np.intp), np.diff(offsets)
+    spare, inside = np.maximum(sizes - 8, 0), _LOW_BYTES.take(sizes, mode="clip")
+    prints = (words[starts] & inside) + sizes.astype(np.uint64)
+    for word in range(1, 6):
+        # Each cell takes as many words as its own length needs, whatever else is in the chunk.
+        if (longer := spare > 8 * (word - 1)).any():
+            steps = np.clip((spare + 7) >> 3, 1, 5)
+            more = words[starts + np.minimum(spare * word // steps, spare)]
+            prints = np.where(longer, (prints ^ (prints >> 29)) * _MIX + more, prints)
+    return prints
