@@ -54,7 +54,7 @@ class Gate:
 
 def routed_name(config: Config, path: Path) -> str:
     """The end of a local path that stands for a blob's name: the shortest that the first fitting route matches."""
-    tails = ["/".join(path.absolute().parts[start:]) for start in range(len(path.absolute().parts) - 1, 0, -1)]
+    tails = ["/".join(path.parts[start:]) for start in reversed(range(bool(path.anchor), len(path.parts)))]
     try:
         routes = config.routing().routes
     except RulesError:

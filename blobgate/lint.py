@@ -77,7 +77,12 @@ def _why_dead(route: Route, earlier: list[Route], ignore: list[str]) -> str | No
     if covering := next((glob for glob in ignore if _covers(glob, route)), None):
         return f"can never match: `ignore` has {covering}"
     extension = re.search(r"\.\w+$", route.match or "")
-    if extension and not route.read.format and not format_of(f"x{extension[0]}") and extension[0].lower() not in (".gz", ".zip"):
+    if (
+        extension
+        and not route.read.format
+        and not format_of(f"x{extension[0]}")
+        and extension[0].lower() not in (".gz", ".zip")
+    ):
         return "matches files of no known format. Give `read: {format: ...}`"
     return None
 

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from blobgate import __version__
-from blobgate.cli import deploy, dev, doctor, init, revalidate
+from blobgate.cli import deploy, dev, doctor, init, lint, revalidate, validate
 from blobgate.errors import BlobgateError
 
 app = typer.Typer(
@@ -42,6 +42,8 @@ def _root(
 
 
 # Help lists the commands in this order.
+app.command()(validate.validate)
+app.command()(lint.lint)
 app.command()(init.init)
 app.command()(dev.demo)
 app.command()(dev.dev)

@@ -1,0 +1,80 @@
+"""blobgate validate"""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from blobgate.errors import BlobgateError
+
+
+class Engine(StrEnum):
+    PANDAS = "pandas"
+    SPARK = "spark"
+
+
+def validate(
+    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Files to check. - is standard input.")],
+    config: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The folder that holds routes.yml. [default: config]")
+    ] = None,
+    suite: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="One suite for every file, with no routes.")
+    ] = None,
+    auto: Annotated[bool, typer.Option("--auto", help="Learn the suite from the files themselves.")] = False,
+    define: Annotated[
+        str | None, typer.Option(metavar="JSON", help="Checks to merge in: a list of {type, kwargs}, or its file.")
+    ] = None,
+    exclude: Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="A column not to check.")] = None,
+    read: Annotated[
+        list[str] | None, typer.Option(metavar="KEY=VALUE", help="A `read` option, over the route's own.")
+    ] = None,
+    name: Annotated[str | None, typer.Option(help="The name to route by, which also gives the format.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one result a line, and nothing else.")] = False,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write the result, the suite, a site and the bad cells here.")
+    ] = None,
+    junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Write JUnit XML for CI.")] = None,
+    engine: Annotated[Engine, typer.Option(help="spark is for a file too large for one machine.")] = Engine.PANDAS,
+    publish: Annotated[
+        bool, typer.Option("--publish", help="Also store the result, publish its page and send its event.")
+    ] = False,
+) -> None:
+    """Check files. Exits with 0 if all pass, 1 if a sender must fix one, and 2 if you must act.
+
+    \b
+    Examples:
+      blobgate validate samples/trips_2026-02.csv
+      blobgate validate orders.xlsx --suite orders.json --read sheet=Orders --out report
+      blobgate validate new_feed.csv --auto --out report
+      curl -s https://example.org/trips.csv | blobgate validate - --name trips_2026-03.csv --json
+    """
+    from blobgate.cli.checking import Choice, check_all, sources_of
+    from blobgate.cli.output import printer, publisher, write_folder
+
+    if config and (suite or auto):
+        raise BlobgateError("--config takes the rules from routes.yml, so it cannot go with --suite or --auto.")
+    if name and len(files) > 1:
+        raise BlobgateError("--name stands for one file.")
+    if publish and (suite or auto or define or exclude or read):
+        raise BlobgateError(
+            "--publish speaks for the feed, so it takes the feed's own rules: use it with --config alone."
+        )
+    spark = engine is Engine.SPARK
+    choice = Choice(config, suite, auto, define, exclude or [], read or [])
+    show, checked = printer(as_json), []
+    with sources_of(files, name, choice, spark) as sources:
+        for result, rules in check_all(sources, spark):
+            if publish:
+                result = publisher()(result, rules)
+            show(result)
+            checked.append((result, rules) if out or junit else (result.public(), rules))
+    if out:
+        write_folder(out, checked)
+    if junit:
+        from blobgate.report import junit_xml
+
+        junit.parent.mkdir(parents=True, exist_ok=True)
+        junit.write_bytes(junit_xml([result for result, _ in checked]))
+    raise typer.Exit(max(result.status.exit_code for result, _ in checked))
