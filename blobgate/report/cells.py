@@ -49,7 +49,8 @@ def _rows(result: Result) -> Iterator[tuple[int | str, str, str, str]]:
     columns = {found.column or "": _inert(found.column or "") for found in result.cells}
     for problem in result.problems:
         if problem.message not in reasons:
-            column, reason = _inert(problem.column or ""), _inert(problem.message)
+            said = " ".join(filter(None, [f"{problem.message.rstrip('.')}.", problem.hint, problem.detail]))
+            column, reason = _inert(problem.column or ""), _inert(said)
             lines: list[int | str] = [*problem.lines] or [""]
             for place, line in enumerate(lines):
                 yield line, column, _value("".join(problem.values[place : place + 1])), reason

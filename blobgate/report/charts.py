@@ -17,12 +17,16 @@ _HEIGHTS = {Status.PASSED: 35, Status.WARNED: 65}
 
 
 class Spread(NamedTuple):
-    """One row of a distribution chart: a dot for the observed figure, over the stretch that is allowed."""
+    """One row of a distribution chart: a dot for the observed figure, over the stretch that is allowed.
+
+    Where one figure is expected, such as a share, it is a bar from `zero` with a tick at that figure.
+    """
 
     label: str
     observed: str
     allowed: str
     outside: bool
+    zero: float | None
     dot: float
     start: float
     end: float
@@ -55,13 +59,15 @@ def _scale(values: Iterable[float], start: float, end: float) -> Callable[[float
 
 def spread(chart: Chart) -> list[Spread]:
     rows = list(zip(chart.labels, chart.observed, chart.low, chart.high, strict=False))[:_MOST_LABELS]
-    place = _scale((value for row in rows for value in row[1:] if value is not None), 3, 97)
+    bars = all(low is not None and low == high for _, _, low, high in rows)
+    place = _scale([0] * bars + [value for row in rows for value in row[1:] if value is not None], 3, 97)
     return [
         Spread(
             label,
             figure(observed),
             _allowed(low, high),
             low != high and ((low is not None and observed < low) or (high is not None and observed > high)),
+            place(0) if bars else None,
             place(observed),
             0 if low is None else place(low),
             100 if high is None else place(high),

@@ -35,21 +35,21 @@ def _suite(result: Result) -> Element:
     for check in result.checks:
         case = SubElement(suite, "testcase", classname=file, name=plain(f"{check.suite}: {check.sentence}"))
         if id(check) in problem_of:
-            _mark(case, problem_of[id(check)], result, check.observed)
+            _mark(case, problem_of[id(check)], result)
         elif check.state == "not_run":
-            SubElement(case, "skipped", message="The check could not run.")
+            SubElement(case, "skipped", message=plain(check.observed or "not run"))
         elif check.state == "failed" and check.severity == "critical":
             SubElement(case, "failure", message=plain(check.sentence), type="expectation")
     return suite
 
 
-def _mark(case: Element, problem: Problem, result: Result, observed: str | None = None) -> None:
+def _mark(case: Element, problem: Problem, result: Result) -> None:
     message = plain(problem.message)
     if problem.severity == "critical":
         tag = "error" if problem.code in OPERATOR_CODES else "failure"
         mark = SubElement(case, tag, message=message, type=problem.code)
     else:
         mark, message = SubElement(case, "system-out"), f"{problem.severity.capitalize()}: {message}"
-    found = f"found {observed}" if observed else problem.count and counted(problem.count, "row")
-    lines = [message, problem.hint, problem.detail, found, places(problem, result.place, LINES_SHOWN)]
+    rows = problem.count and counted(problem.count, "row")
+    lines = [message, problem.hint, problem.detail, rows, places(problem, result.place, LINES_SHOWN)]
     mark.text = "\n".join(plain(line) for line in lines if line)

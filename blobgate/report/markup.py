@@ -12,15 +12,20 @@ from markupsafe import Markup, escape
 
 from blobgate.report import charts, text
 from blobgate.report.listing import INDEX, STRIP, page_name
-from blobgate.report.story import MOST_LISTED
+from blobgate.report.story import MOST_LISTED, figures
 
 
 def render(template: str, **values: Any) -> str:
-    return environment().get_template(template).render(values)
+    return _environment().get_template(template).render(values)
+
+
+def part(macro: str, *values: Any) -> Markup:
+    """One macro of parts.html."""
+    return Markup(getattr(_environment().get_template("parts.html").module, macro)(*values))
 
 
 @cache
-def environment() -> Environment:
+def _environment() -> Environment:
     made = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -35,6 +40,8 @@ def environment() -> Environment:
         "moment": text.moment,
         "visible": text.visible,
         "prose": _prose,
+        "opening": text.opening,
+        "figures": figures,
         "number": "{:,}".format,
     }
     made.globals |= {

@@ -3,14 +3,13 @@
 import json
 from collections import Counter, defaultdict
 from functools import lru_cache
-from typing import Any
 
 from markupsafe import Markup
 from pydantic import ValidationError
 
 from blobgate.report.cells import bad_cells
-from blobgate.report.listing import PAGE, Entry, Listing
-from blobgate.report.markup import environment, render
+from blobgate.report.listing import PAGE, Entry, Feed, Listing
+from blobgate.report.markup import part, render
 from blobgate.report.story import MOST_LISTED, tell
 from blobgate.result import Result, Status
 from blobgate.rules import Check, Suite, sentence
@@ -64,16 +63,21 @@ def listing_page(listing: Listing) -> str:
         rows=Markup("".join(_row(run.slim(), listing.feed is None) for run in listing.runs)),
         counts={status: counts[status] for status in reversed(Status) if counts[status]},
         feeds=sorted(listing.feeds.items(), key=lambda named: (named[1].urgency, -named[1].refused, named[0])),
+        card=lambda name, feed: _card(name, feed.model_dump_json()),
         charted=listing.runs[:PAGE][::-1],
         state=Markup(f"{_STATE}{state}</script>"),
     )
 
 
-@lru_cache(maxsize=2048)
-def _row(run: Entry, with_feed: bool) -> str:
-    """Kept, so that an arrival renders its own row and not all those before it."""
-    parts: Any = environment().get_template("parts.html").module
-    return str(parts.run_row(run, with_feed))
+# Rows and cards are kept, so that an arrival renders its own and not those of all other runs and feeds.
+@lru_cache(maxsize=4096)
+def _row(run: Entry, with_feed: bool) -> Markup:
+    return part("run_row", run, with_feed)
+
+
+@lru_cache(maxsize=1024)
+def _card(name: str, feed: str) -> Markup:
+    return part("feed_card", name, Feed.model_validate_json(feed))
 
 
 def listing_in(page: bytes) -> Listing | None:

@@ -27,6 +27,7 @@ _CAUSES = {
 }
 # Other entries of `Result.read`, such as a sheet's name, may come from the file itself.
 _SAFE_READINGS = {"format": "Format", "sep": "Separator", "encoding": "Encoding", "date_format": "Date format"}
+_SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", " ": "space"}
 
 
 class Finding(NamedTuple):
@@ -40,6 +41,12 @@ class Finding(NamedTuple):
     places: str
     sent: list[str]
 
+    @property
+    def remarks(self) -> list[str]:
+        """The hint and the detail, unless they only repeat the check's figure."""
+        repeat = self.check and f"Found: {self.check.observed}."
+        return [remark for remark in (self.problem.hint, self.problem.detail) if remark and remark != repeat]
+
 
 @dataclass(frozen=True)
 class Story:
@@ -48,6 +55,7 @@ class Story:
     advice: str
     problems: list[Finding]
     warnings: list[Finding]
+    also_failed: list[CheckResult]
     not_run: list[CheckResult]
     passed: list[CheckResult]
 
@@ -58,11 +66,12 @@ class Story:
     @property
     def facts(self) -> dict[str, str]:
         result = self.result
+        readings = {label: str(result.read[key]) for key, label in _SAFE_READINGS.items() if result.read.get(key)}
         facts = {
             "Status": result.status.value,
             "Rows": None if result.rows is None else f"{result.rows:,}",
             "Size": None if result.size is None else size(result.size),
-            **{label: visible(str(result.read[key])) for key, label in _SAFE_READINGS.items() if result.read.get(key)},
+            **{label: _SEPARATORS.get(reading, reading) for label, reading in readings.items()},
             "Feed": result.feed,
             "Suites": ", ".join(dict.fromkeys(check.suite for check in result.checks)),
             "Run name": result.run_name,
@@ -89,8 +98,10 @@ def tell(result: Result) -> Story:
     problems = [finding for finding in findings if finding.problem.severity == "critical"]
     warnings = findings[len(problems) :]
     not_run, passed = ([c for c in result.checks if c.state == state] for state in ("not_run", "passed"))
-    advice = _advice(result, len(problems), len(warnings))
-    return Story(result, _VERDICTS[result.status], advice, problems, warnings, not_run, passed)
+    told = {id(check) for _, check in pairs}
+    also_failed = [check for check in result.checks if check.state == "failed" and id(check) not in told]
+    advice = _advice(result, len(problems), len(warnings), len(passed))
+    return Story(result, _VERDICTS[result.status], advice, problems, warnings, also_failed, not_run, passed)
 
 
 def paired(result: Result) -> list[tuple[Problem, CheckResult | None]]:
@@ -102,13 +113,21 @@ def paired(result: Result) -> list[tuple[Problem, CheckResult | None]]:
 
     def claim(problem: Problem) -> CheckResult | None:
         alike = failed[problem.suite, problem.check]
-        worded = (check for check in alike if problem.message.startswith(check.sentence))
+        worded = (check for check in alike if problem.message[1:].startswith(check.sentence[1:]))
         placed = (check for check in alike if not check.columns or problem.column in (None, *check.columns))
         if check := next(worded, None) or next(placed, None):
             alike.remove(check)
         return check
 
     return [(problem, claim(problem)) for problem in result.problems]
+
+
+def figures(check: CheckResult) -> dict[str, str]:
+    """What was observed beside what is allowed, each under its label. Nothing, where it would say nothing new."""
+    if check.state == "not_run" or not check.observed or check.observed == check.allowed == "no rows":
+        return {}
+    by_row = check.allowed is not None and check.allowed.endswith(("no rows", "of rows"))
+    return {"Failing" if by_row else "Found": check.observed} | ({"Allowed": check.allowed} if check.allowed else {})
 
 
 def places(problem: Problem, place: str, most: int) -> str:
@@ -121,7 +140,7 @@ def places(problem: Problem, place: str, most: int) -> str:
     return f"{place} {words[0]}" if len(words) == 1 else f"{place}s {', '.join(words[:-1])} and {words[-1]}"
 
 
-def _advice(result: Result, problems: int, warnings: int) -> str:
+def _advice(result: Result, problems: int, warnings: int, passed: int) -> str:
     affected = ""
     if result.bad_rows and result.rows and result.bad_rows <= result.rows:
         verb = "is" if result.bad_rows == 1 else "are"
@@ -129,7 +148,7 @@ def _advice(result: Result, problems: int, warnings: int) -> str:
     match result.status:
         case Status.PASSED:
             rows = "" if result.rows is None else f" on {counted(result.rows, 'row')}"
-            return f"There is nothing to do. {counted(len(result.checks), 'check')} passed{rows}."
+            return f"There is nothing to do. {counted(passed, 'check')} passed{rows}."
         case Status.WARNED:
             return f"There is no need to send the file again, but look at {counted(warnings, 'warning')}.{affected}"
         case Status.FAILED:

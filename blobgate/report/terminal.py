@@ -6,7 +6,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from blobgate.report.story import MOST_LISTED, Finding, tell
+from blobgate.report.story import MOST_LISTED, Finding, figures, tell
 from blobgate.report.text import counted, plain
 from blobgate.result import Result, Status
 
@@ -30,6 +30,7 @@ def render_terminal(result: Result) -> RenderableType:
         parts += [Text(), *(Text(f"Note: {plain(note)}", "dim") for note in result.notes)]
     if result.checks:
         tally = [counted(len(story.warnings), "warning"), f"{len(story.not_run):,} not checked"]
+        tally += [f"{len(story.also_failed):,} failed for the same causes"] * bool(story.also_failed)
         parts += [Text(), Text(", ".join([*tally, f"{len(story.passed):,} passed"]), "dim")]
     return Group(*parts)
 
@@ -50,10 +51,11 @@ def _table(findings: list[Finding]) -> Table:
 
 
 def _particulars(finding: Finding) -> Iterator[str]:
-    problem, check = finding.problem, finding.check
-    yield from filter(None, [finding.places, problem.hint, problem.detail])
-    if check and check.observed:
-        yield f"found {check.observed}" + (f"; allowed {check.allowed}" if check.allowed else "")
+    check = finding.check
+    yield from filter(None, [finding.places, *finding.remarks])
+    # Where no row may fail, the count beside the sentence is the figure.
+    if check and not (finding.rows and check.allowed == "no rows") and (found := figures(check)):
+        yield "; ".join(f"{label.lower()} {figure}" for label, figure in found.items())
     if finding.sent:
         yield f"sent as {' | '.join(finding.sent)}"
     for words in (check.description, check.notes) if check else ():

@@ -28,6 +28,11 @@ def visible(value: str) -> str:
     return re.sub(r"^ +| +$| {2,}", lambda found: "␣" * len(found[0]), spelled) or "(empty)"
 
 
+def opening(sentence: str) -> str:
+    """A check's sentence with a capital, unless it starts with the name of a column."""
+    return sentence[0].upper() + sentence[1:] if sentence.startswith(("the ", "no two ")) else sentence
+
+
 def shorten(text: str, length: int) -> str:
     return text if len(text) <= length else f"{text[: length - 1]}…"
 
@@ -37,7 +42,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def figure(number: float) -> str:
-    return f"{number:,.0f}" if 1000 <= abs(number) < 1e15 else f"{number:.4g}"
+    return f"{number:,.0f}" if 1000 <= abs(number) < 1e15 else f"{number:.5g}"
 
 
 def moment(when: datetime) -> str:

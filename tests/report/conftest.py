@@ -6,6 +6,10 @@ from azure.storage.blob import BlobServiceClient
 from blobgate.report.listing import INDEX
 from blobgate.report.pages import listing_in
 from blobgate.rules import Config
+from blobgate.service import triggers
+from blobgate.service.checker import Checker
+from blobgate.service.cloud import Cloud
+from blobgate.service.settings import Settings
 from blobgate.service.site import Site
 from tests.report.made import SUITE
 
@@ -65,6 +69,33 @@ def share(tmp_path):
     (tmp_path / "expectations/orders.json").write_text(json.dumps(SUITE))
     (tmp_path / "routes.yml").write_text("routes: [{match: 'orders*', suite: orders}]")
     return Config(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def warm():
+    with Checker(workers=1) as checker:
+        yield checker
+
+
+@pytest.fixture
+def deliver(account, topic, share, warm):
+    """Takes a file through the whole service, and returns its event. `deliver.cloud` is that service."""
+
+    def deliver(name, content):
+        deliver.cloud.data.upload_blob(name, content)
+        triggers.on_blob(deliver.cloud, "data", name)
+        return topic.events[-1]
+
+    settings = {
+        "DATA_STORAGE": account.storage,
+        "ROOT_FOLDER_PATH": str(share.folder),
+        "STATIC_WEB_URL": account.base_url,
+        "EVENT_GRID_ENDPOINT": topic.endpoint,
+        "EVENT_GRID_KEY": topic.key,
+    }
+    deliver.cloud = Cloud(Settings(settings), warm, settle=0)
+    deliver.cloud.prepare()
+    return deliver
 
 
 @pytest.fixture

@@ -23,6 +23,15 @@ SUITE = {
         {"type": "expect_column_pair_values_to_be_equal", "kwargs": {"column_A": "paid", "column_B": "total"}},
     ],
 }
+GOOD = b"country,note,paid,total\nDE,a,1,1\nFR,b,2,2\n"
+# A real file for each status that SUITE can give, by its name.
+SENT = {
+    "orders good.csv": ("passed", GOOD),
+    "orders_gap.csv": ("warned", GOOD + b"NL,,3,3\n"),
+    "été/orders 100%+.csv": ("failed", GOOD + b"de,c,3,3\n"),
+    "orders.parquet": ("failed", GOOD),
+    "other.csv": ("unrouted", GOOD),
+}
 
 
 def rules(feed="orders", suite=SUITE, **route):

@@ -104,6 +104,13 @@ def test_a_problem_gets_the_notes_of_its_own_check_among_several_alike():
     assert [finding.check.notes for finding in story.problems] == ["2", "1"]
 
 
+def test_a_check_that_fails_for_another_problems_cause_is_still_listed():
+    missing = Problem(code="missing_column", message="The column a is missing.")
+    result = run(0, [missing], checks=[check("the columns must be a", "failed")])
+    assert "1 failed for the same causes The columns must be a" in words(run_page(result))
+    assert "1 failed for the same causes" in terminal(result)
+
+
 def test_places_are_called_what_they_are():
     problem = Problem(code="type", message="m", count=2, lines=[4, 9])
     assert "records 4 and 9" in terminal(run(0, [problem], place="record"))
@@ -234,7 +241,7 @@ def test_the_zip_is_flat_lists_every_run_and_has_no_dead_link():
 
 def test_a_suite_reads_as_a_contract():
     assert re.search(
-        "One row for each order. 4 terms on 2 columns.*The file the number of rows must be at least 1 Columns "
+        "One row for each order. 4 terms on 2 columns.*The file The number of rows must be at least 1 Columns "
         f"country {COUNTRY} Where we ship to. note note must not be empty Warning Across columns paid must equal total",
         words(suite_page(rules().checkpoint.suites[0])),
     )

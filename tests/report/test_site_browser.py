@@ -14,7 +14,7 @@ from blobgate.cli.local.ports import serve
 from blobgate.cli.local.web import answer
 from blobgate.report import private_report, site_zip
 from blobgate.result import Band, Problem
-from tests.report.made import COUNTRY, START, rejected, rules, run
+from tests.report.made import COUNTRY, SENT, START, rejected, rules, run
 
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on PATH")
@@ -77,6 +77,24 @@ def busy(served, small_pages):
 
 def listed(tab):
     return tab.locator("tbody tr:visible .file > a")
+
+
+def test_each_events_link_opens_its_page_and_the_index_leads_to_the_same(browser, served, deliver):
+    verdicts = {
+        "passed": "Accepted",
+        "warned": "Accepted with warnings",
+        "failed": "Rejected",
+        "unrouted": "Not checked",
+    }
+    with visit(browser, served.base_url) as tab:
+        for name, (status, content) in SENT.items():
+            url = deliver(name, content)["data"]["url"]
+            tab.goto(url)
+            expect(tab.locator("h1")).to_have_text(f"data/{name}")
+            expect(tab.locator(".verdict strong")).to_have_text(verdicts[status])
+            tab.goto(deliver.cloud.site.index_url)
+            listed(tab).first.click()
+            expect(tab).to_have_url(url)
 
 
 def test_a_reader_clicks_through_the_whole_site(browser, served, busy):
