@@ -59,8 +59,8 @@ def find(run: Run) -> Findings:
     cells = [broken.bad_cells() for broken in table.broken.values()]
     named, rejected = np.zeros(table.rows, bool), np.zeros(table.rows, bool)
     room = max(0, MAX_BAD_CELLS - sum(len(listed.lines) for listed in cells))
-    shares = _shares([len(entry.rows) for entry in pending], room)
-    for entry, share in zip(pending, shares, strict=True):
+    allotted = shares([len(entry.rows) for entry in pending], room)
+    for entry, share in zip(pending, allotted, strict=True):
         problem, listed = _locate(run, entry, share)
         problems.append(problem)
         cells += [listed] if listed else []
@@ -74,13 +74,13 @@ def find(run: Run) -> Findings:
     return Findings(problems, notes, cells, int(np.count_nonzero(named)) + table.left_out, rejected)
 
 
-def _shares(counts: list[int], room: int) -> list[int]:
+def shares(counts: list[int], room: int) -> list[int]:
     """How many cells of each problem are listed. A large problem must not crowd out a small one."""
-    shares = [0] * len(counts)
+    allotted = [0] * len(counts)
     for done, at in enumerate(sorted(range(len(counts)), key=counts.__getitem__)):
-        shares[at] = min(counts[at], room // (len(counts) - done))
-        room -= shares[at]
-    return shares
+        allotted[at] = min(counts[at], room // (len(counts) - done))
+        room -= allotted[at]
+    return allotted
 
 
 def _locate(run: Run, entry: _OnRows, share: int) -> tuple[Problem, BadCells | None]:
