@@ -127,6 +127,11 @@ def _check(read: Callable[["Wants"], "Table"], arrival: Arrival, rules: Rules, h
     unchecked = any(outcome.not_run and outcome.compiled.check.severity == "critical" for outcome in done.outcomes)
     if rules.route.split and not unchecked and not done.data.binding.problems:
         more["split"] = split_rows(table, found.rejected)
+    if rules.route.drift:
+        from blobgate.learning.drift import compare
+
+        moved, more["bands"], more["summary"] = compare(done, rules.route.drift, history)
+        found.problems.extend(moved)
     timings = {"rules": compiled - started, "read": was_read - compiled, "check": perf_counter() - was_read}
     return conclude(
         arrival,

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from blobgate import __version__
-from blobgate.cli import deploy, dev, doctor, init, lint, revalidate, validate
+from blobgate.cli import deploy, dev, doctor, init, lint, profile, revalidate, validate
 from blobgate.errors import BlobgateError
 
 app = typer.Typer(
@@ -43,6 +43,8 @@ def _root(
 
 # Help lists the commands in this order.
 app.command()(validate.validate)
+app.command()(profile.profile)
+app.command()(profile.add)
 app.command()(lint.lint)
 app.command()(init.init)
 app.command()(dev.demo)

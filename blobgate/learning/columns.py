@@ -134,18 +134,14 @@ class ColumnChecks:
     def _value_set(self, known: Categories) -> Check:
         values: list[Any] = list(known.counts)
         if self._kind != "text":
-            values = [int(value) if value.lstrip("-").isdigit() else float(value) for value in values]
+            values = list(map(figures.number_of, values))
         seen = f"only these values, the rarest in {min(known.counts.values()):,} of the rows"
         return self._check("values_to_be_in_set", seen, value_set=sorted(set(values)), **_mostly(known.unseen))
 
     def _variety(self) -> Iterator[Check]:
         """Catches a column that is stuck on one value."""
         files = self._files
-        least = min(facts.distinct for facts in files)
-        usual = max(facts.top / facts.filled for facts in files)
-        # Dates and periods come in runs, so a file can have a single one by more than chance.
-        needed = 5 if self._kind == "date" or role_of(self._name) == "moving" else 2
-        if self._fewest and least >= needed and usual**self._size < 1e-4:
+        if self._fewest and (least := figures.least_distinct(self._name, files, self._size)):
             seen = f"{_between([facts.distinct for facts in files])} different values a file"
             yield self._check("unique_value_count_to_be_between", seen, min_value=max(2, outward(least // 5, -1)))
 

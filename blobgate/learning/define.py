@@ -31,7 +31,7 @@ def parse_defined(text_or_path: str) -> list[Check]:
 def merge(suite: Suite, defined: Iterable[Check], exclude: Collection[str] = ()) -> Suite:
     """A defined check takes the place of the suite's checks of its type on its columns. Others go at the end.
 
-    `exclude` drops the suite's checks that read those columns, and never a defined check.
+    `exclude` drops the suite's checks that read those columns, and never a defined check. None may be left.
     """
     waiting: dict[Hashable, list[Check]] = {}
     for check in defined:
@@ -43,8 +43,6 @@ def merge(suite: Suite, defined: Iterable[Check], exclude: Collection[str] = ())
         elif not any(name in exclude for name in _named(check)):
             checks.append(check)
     checks += [check for rest in waiting.values() for check in rest]
-    if not checks:
-        raise RulesError("No check is left, so every file would pass. Exclude fewer columns.")
     return replace(suite, checks=tuple(checks))
 
 

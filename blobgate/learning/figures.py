@@ -42,7 +42,8 @@ def moves_on(name: str, files: Sequence[Facts]) -> bool:
     if all(f.whole and f.top == 1 and f.filled >= ENOUGH and f.span <= 2 * f.filled for f in files):
         return True
     if len(files) == 1:
-        return files[0].rising
+        # A file may just be sorted by a column of few values.
+        return files[0].rising and 2 * files[0].distinct > files[0].filled
     onward = sum(after.low >= before.median and after.median > before.high for before, after in pairwise(files))
     return onward >= 0.8 * (len(files) - 1)
 
@@ -74,13 +75,26 @@ def categories(files: Sequence[Facts], size: int) -> Categories | None:
     return Categories(counts, unseen) if unseen <= 0.25 and expected <= 0.03 * size else None
 
 
+def number_of(value: str) -> float:
+    """A key of `Facts.counts` as the number that it spells."""
+    return int(value) if value.lstrip("-").isdigit() else float(value)
+
+
 def _is_quantity(files: Sequence[Facts], counts: Counter[str]) -> bool:
     """Numbers that thin out towards an end have no last value."""
     span = max(f.most for f in files) - min(f.least for f in files) + 1
     thin = min(counts.values()) < 0.01 * counts.total()
     if not all(facts.whole for facts in files):
-        return len(counts) > (6 if thin else 12)
+        return len(counts) > 12 or thin
     return len(counts) > 24 or (len(counts) > 6 and thin and span < 2 * len(counts))
+
+
+def least_distinct(name: str, files: Sequence[Facts], size: int) -> int:
+    """The fewest different values in any file, or 0 where a good file of `size` cells might have just one."""
+    least, usual = min(facts.distinct for facts in files), max(facts.top / facts.filled for facts in files)
+    # Dates and periods come in runs, so a file can have a single one by more than chance.
+    needed = 5 if files[0].kind == "date" or role_of(name) == "moving" else 2
+    return least if least >= needed and usual**size < 1e-4 else 0
 
 
 def median_band(files: Sequence[Facts]) -> Range:

@@ -1,13 +1,17 @@
 """Sample files as summaries, read just as the gate would, one at a time."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from pathlib import Path
+
+import numpy as np
 
 from blobgate.errors import BlobgateError
 from blobgate.learning.define import require_columns
 from blobgate.learning.summary import Summary, summarize
 from blobgate.reading import Column, Table, Unreadable, Wants, read
+from blobgate.reading.header import SEARCHED_ROWS
 from blobgate.reading.table import fold
 from blobgate.result import Problem
 from blobgate.rules import ReadOptions
@@ -26,6 +30,8 @@ def read_samples(paths: Iterable[Path], exclude: Collection[str], options: ReadO
 
 def _summary(path: Path, known: list[str], exclude: Collection[str], options: ReadOptions) -> Summary:
     table = _table(path, Wants(tuple(filter(str.strip, known)), options=options))
+    if not known and (names := _below_titles(table)):
+        table = _table(path, Wants(tuple(names), options=options))
     for broken in table.broken.values():
         raise _unfit(path, broken.problem())
     if not table.rows and not options.allow_empty:
@@ -40,6 +46,22 @@ def _summary(path: Path, known: list[str], exclude: Collection[str], options: Re
         if name.strip() and name not in exclude
     }
     return summarize(table, columns, options.date_format)
+
+
+def _below_titles(table: Table) -> list[str]:
+    """The real header, where what was taken for one is a title. The reader can only find it by its names."""
+    rows = [
+        re.split(r"[,;\t|]", text.replace('"', "")) for broken in table.broken.values() for text in broken.texts[:5]
+    ]
+    if not rows and not all(map(str.strip, table.header)):
+        first = np.arange(min(table.rows, SEARCHED_ROWS))
+        columns = [cells.take(first).text().to_pylist() for cells in table.cells.values()]
+        rows = [[cell or "" for cell in row] for row in zip(*columns, strict=True)]
+    names = max(([cell for cell in row if cell.strip()] for row in rows), key=len, default=[])
+    titled = 2 * sum(map(bool, map(str.strip, table.header))) <= len(names)
+    # A row of data must never be taken for the header.
+    worded = all(re.match(r"\W*[^\W\d]", name) for name in names) and len(set(names)) == len(names)
+    return names if titled and worded else []
 
 
 def _table(path: Path, wants: Wants) -> Table:

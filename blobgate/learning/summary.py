@@ -129,7 +129,7 @@ def _facts(name: str, column: Column, typed: bool, date_format: str | None) -> t
             return _of_numbers(Facts("boolean", filled, stray=text.filled - filled), name, view), view
     formats = date_formats(cells, sample[0], date_format)
     numerals = 2 * sum(bool(_NUMERAL.fullmatch(cell)) for cell in sample) > len(sample)
-    if numerals and not typed and not (formats and date_format):
+    if numerals and not typed and column.stated != "text" and not (formats and date_format):
         view = column.view("number")
         if view.filled >= 0.9 * filled:
             facts = Facts("number", filled, stray=filled - view.filled)

@@ -1,0 +1,103 @@
+"""One file against its feed's recent accepted files."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from blobgate.engine import Run
+from blobgate.learning.figures import rows_band
+from blobgate.learning.memory import LASTING, normal
+from blobgate.learning.summary import Summary, summarize
+from blobgate.learning.watch import ColumnWatch, Move
+from blobgate.learning.wording import change
+from blobgate.reading import Column
+from blobgate.reading.table import counted, fold
+from blobgate.result import LINES_SHOWN, Band, Problem
+from blobgate.rules.routes import Drift
+from blobgate.rules.sentences import listing
+
+
+class Drifted(NamedTuple):
+    problems: list[Problem]
+    bands: list[Band]
+    summary: dict[str, Any]
+
+
+def compare(run: Run, drift: Drift, stored: Sequence[dict[str, Any]]) -> Drifted:
+    """`stored` has the summaries of earlier calls, oldest first."""
+    data, excluded = run.data, set(map(fold, drift.exclude))
+    columns = {name: column for name, column in data.columns.items() if name.strip()}
+    # An excluded column still tells whether the content is the same.
+    now = summarize(data.table, columns, data.options.date_format, digest=True)
+    now.columns = {name: facts for name, facts in now.columns.items() if fold(name) not in excluded}
+    history = [Summary.from_dict(past) for past in stored[-drift.window :]]
+    if len(history) < drift.min_runs:
+        return Drifted([], [], now.to_dict())
+
+    bands: list[Band] = []
+    # The first row of a file with no header is taken for one, but differs from file to file.
+    steady = [name for name in now.header if all(name in past.header for past in history[-LASTING:])]
+    proven = data.binding.proven or 2 * len(steady) > len(now.header)
+    named = set(run.program.wants.names)
+    moves = list(_of_table(now, history, bands))
+    moves += _of_header(now, history, excluded | run.program.wants.folded, (proven, data.binding.proven))
+    now.moved = [move.figure for move in moves]
+    for name in now.columns if now.rows else ():
+        if proven or name in named:
+            watch = ColumnWatch(name, now, history, columns[name])
+            found = list(watch.moves())
+            now.moved += [move.figure for move in found]
+            bands += watch.bands
+            # One fault moves many figures. The first is the nearest to its cause.
+            moves += found[:1]
+    problems = [_problem(move, drift, run, columns) for move in moves if move.words]
+    return Drifted(problems, bands, now.to_dict())
+
+
+def _of_table(now: Summary, history: list[Summary], bands: list[Band]) -> Iterator[Move]:
+    ages = [age for age, past in enumerate(reversed(history), 1) if now.rows and past.content == now.content]
+    if ages:
+        # A feed may well send the same table until something changes in it.
+        usual = sum("content" in past.moved for past in history) >= LASTING
+        usual = usual or len({past.content for past in history}) < len(history) / 2
+        which = "the last accepted file" if ages[0] == 1 else f"the file accepted {ages[0]} files ago"
+        yield Move("content", "" if usual else f"The content is the same as that of {which}. Was it sent twice?")
+    if len(past := normal(history, "rows")) >= LASTING:
+        low, expected, high, _ = rows_band([earlier.rows for earlier in past], follow=True)
+        low = low if all(earlier.rows for earlier in past) else 0
+        bands.append(Band(label="Number of rows", value=now.rows, low=low, high=high, private=False))
+        if not low <= now.rows <= high:
+            hint = f"It has {counted(now.rows, 'row')}, where {low:,.0f} to {high:,.0f} were expected."
+            yield Move.of("rows", f"the number of rows {change(now.rows, expected)}", hint=hint)
+
+
+def _of_header(now: Summary, history: list[Summary], left: set[str], public: tuple[bool, bool]) -> Iterator[Move]:
+    """The folded names in `left` are excluded, or have a check of their own that says when they are missing.
+
+    `public` tells whether the names of the past may be quoted, and then whether this file's may.
+    """
+    past = [{fold(name): name for name in earlier.header if name.strip()} for earlier in normal(history, "header")]
+    if len(past) < LASTING:
+        return
+    here = {fold(name): name for name in now.header if name.strip() and fold(name) not in left}
+    known = set[str]().union(*past)
+    lost = [
+        name for key, name in past[-1].items() if key not in here and key not in left and all(key in p for p in past)
+    ]
+    # Where columns come and go, as the optional fields of records do, a new one is no news.
+    fixed = all(len(names) == len(known) for names in past[-2 * LASTING :])
+    new = [name for key, name in here.items() if key not in known and fixed]
+    for names, words, proven in zip((lost, new), ("lacks", "also has"), public, strict=True):
+        if names:
+            said = f"the column{'s' * (len(names) > 1)} {listing(names)}" if proven else counted(len(names), "column")
+            column = names[0] if proven and len(names) == 1 else None
+            yield Move.of("header", f"this one {words} {said}", column, detail=None if proven else f"{listing(names)}.")
+
+
+def _problem(move: Move, drift: Drift, run: Run, columns: Mapping[str, Column]) -> Problem:
+    located: dict[str, Any] = {}
+    if move.rows is not None and move.column:
+        first = move.rows[:LINES_SHOWN]
+        values = [value[:200] for value in columns[move.column].sent(first)]
+        located = {"count": len(move.rows), "lines": run.data.table.lines[first].tolist(), "values": values}
+    said = {"message": move.words, "column": move.column, "hint": move.hint, "detail": move.detail}
+    return Problem(code="drift", severity=drift.severity, **said | located)
