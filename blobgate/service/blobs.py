@@ -98,7 +98,8 @@ def outages() -> Iterator[None]:
     try:
         yield
     except AzureError as error:
-        response = getattr(error, "response", None)
+        # The Event Grid client wraps a 404 in an error of its own.
+        response = getattr(error, "response", None) or getattr(error.__cause__, "response", None)
         if response is None:
             raise Outage(f"A request to Azure got no answer ({type(error).__name__}).") from None
         url = urlsplit(response.request.url)

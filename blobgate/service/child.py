@@ -2,12 +2,13 @@
 
 child:  ready                                 parent:  (arrival, rules, history, size, content or None)
 child:  read (start, most)                    parent:  the bytes
-child:  progress, any number of times
+child:  progress or log, any number of times
 child:  result, outage, memory or crash
 """
 
 import faulthandler
 import io
+import logging
 import os
 import pickle
 import signal
@@ -42,6 +43,15 @@ class _Parent:
         return pickle.load(self._in)
 
 
+class _Relay(logging.Handler):
+    def __init__(self, parent: _Parent) -> None:
+        super().__init__()
+        self._parent = parent
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._parent.tell("log", (record.levelno, record.getMessage()))
+
+
 class _Remote(Seekable):
     def __init__(self, parent: _Parent, size: int, seconds: float) -> None:
         super().__init__(size)
@@ -73,6 +83,7 @@ def main() -> None:
         parent.tell("broken", f"{type(error).__name__}: {error}")
         return
     parent.tell("ready")
+    logging.getLogger("blobgate").addHandler(_Relay(parent))
     with suppress(EOFError, BrokenPipeError):
         while True:
             _serve(parent, gate.judge, *parent.listen())

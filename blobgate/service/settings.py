@@ -14,9 +14,9 @@ from blobgate.errors import BlobgateError
 
 OUTPUT, RUNS, WEB, QUEUE = "output", "runs", "$web", "validate"
 _PREFIXES = ("ROOT_FOLDER_PATH", "DATA_STORAGE", "DATA_DOC_STORAGE", "STATIC_WEB_URL", "EVENT_GRID_", "IDENTITY_")
-_TIMEOUTS: dict[str, Any] = {"connection_timeout": 10, "read_timeout": 30}
-# The SDK's own waits start at 15 s. Ours are about 0.5, 2 and 4 s; after those the platform retries the message.
-_BACKOFF: dict[str, Any] = {"initial_backoff": 0, "increment_base": 2, "retry_total": 3, "random_jitter_range": 1}
+TIMEOUTS: dict[str, Any] = {"connection_timeout": 10, "read_timeout": 30}
+# The SDK's own waits start at 15 s. Ours are up to 2 s each; after three the platform retries the message.
+_BACKOFF: dict[str, Any] = {"backoff": 1, "retry_total": 3, "random_jitter_range": 1}
 Client = TypeVar("Client", blob.BlobServiceClient, queue.QueueServiceClient)
 
 
@@ -50,15 +50,15 @@ class Settings:
         return self._blobs("DATA_DOC_STORAGE" if own else "DATA_STORAGE")
 
     def queues(self) -> queue.QueueServiceClient:
-        return self._client(queue.QueueServiceClient, "DATA_STORAGE", "queue", queue.ExponentialRetry(**_BACKOFF))
+        return self._client(queue.QueueServiceClient, "DATA_STORAGE", "queue", queue.LinearRetry(**_BACKOFF))
 
     def topic(self) -> EventGridPublisherClient:
-        """The client does not retry: its own policy skips a 429, and obeys a Retry-After of any length."""
+        """Send with `topic.send`: this client ignores any retry or time-out option given here."""
         endpoint = self._required("EVENT_GRID_ENDPOINT", "the address of the Event Grid topic")
         key = self.values.get("EVENT_GRID_KEY")
         client_id = self.values.get("EVENT_GRID_CLIENT_ID") or self.values.get("DATA_STORAGE__clientId")
         credential = AzureKeyCredential(key) if key else self._identity(client_id)
-        return EventGridPublisherClient(endpoint, credential, retry_total=0, **_TIMEOUTS)
+        return EventGridPublisherClient(endpoint, credential)
 
     def site_url(self) -> str:
         """The static website's address, with no slash at its end."""
@@ -80,10 +80,10 @@ class Settings:
         return self.values[name]
 
     def _blobs(self, name: str) -> blob.BlobServiceClient:
-        return self._client(blob.BlobServiceClient, name, "blob", blob.ExponentialRetry(**_BACKOFF))
+        return self._client(blob.BlobServiceClient, name, "blob", blob.LinearRetry(**_BACKOFF))
 
     def _client(self, kind: type[Client], name: str, service: str, retries: Any) -> Client:
-        options = {"retry_policy": retries, **_TIMEOUTS}
+        options = {"retry_policy": retries, **TIMEOUTS}
         uri = f"{name}__{service}ServiceUri"
         try:
             if name in self.values or uri not in self.values:

@@ -1,6 +1,7 @@
 """The parent's end of one child process."""
 
 import io
+import logging
 import os
 import pickle
 import signal
@@ -111,6 +112,8 @@ class Worker:
                 piece = stream.read(value[1])
                 self._deadline = time.monotonic() + left
                 self._tell(piece)
+            elif word == "log":
+                logging.getLogger("blobgate").log(*value)
             elif word != "progress":
                 return word, value
             elif progress:

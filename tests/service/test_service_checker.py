@@ -1,0 +1,150 @@
+import gzip
+import io
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+
+import psutil
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from service_rig import BAD, GOOD, check, qty
+
+from blobgate import Outage
+from blobgate.result import Arrival
+from blobgate.rules import Limits, Plugins, Route, Rules, Suite, parse_check
+from blobgate.rules.checkpoints import Checkpoint
+from blobgate.service import seekable, source
+from blobgate.service.checker import MB, Checker
+
+LARGE = GOOD + b"3,4\n" * 2_500_000 + b"4,0\n"
+
+
+def judge(checker, content, name="a.csv", checks=None, plugin=None, progress=None, **limits):
+    suite = Suite("s", tuple(parse_check(entry, "s") for entry in checks or [qty()]))
+    plugins = Plugins(str(plugin.parent), ((plugin.name, plugin.read_bytes()),)) if plugin else Plugins()
+    rules = Rules(Route(match="*", suite="s"), Checkpoint((suite,)), limits=Limits(**limits), plugins=plugins)
+    stream = io.BytesIO(content) if isinstance(content, bytes) else content
+    arrival = Arrival(run_id="r", validated_at=datetime.now(UTC), file=name, size=stream.seek(0, io.SEEK_END))
+    return checker.check(stream, arrival, rules, progress=progress)
+
+
+def cause(result):
+    [problem] = result.problems
+    assert result.status == "error"
+    return f"{problem.code}: {problem.message}"
+
+
+@pytest.fixture(scope="module")
+def capped():
+    with Checker(workers=2, memory=700 * MB) as checker:
+        yield checker
+
+
+@pytest.fixture
+def plugin(tmp_path):
+    def write(code):
+        (tmp_path / "plugin.py").write_text(code)
+        return tmp_path / "plugin.py"
+
+    return write
+
+
+def test_a_runaway_regex_is_stopped_while_its_neighbours_go_on(checker):
+    runaway = check("column_values_to_match_regex", column="s", regex=r"^(?=\w)(\w+\s?)+\1$")
+    with ThreadPoolExecutor(1) as pool:
+        stuck = pool.submit(judge, checker, b"s\n" + b"a" * 60 + b"!\n", checks=[runaway], max_seconds=1)
+        assert [judge(checker, content).status for content in (GOOD, BAD)] == ["passed", "failed"]
+    assert cause(stuck.result()).startswith("limit: Checking took longer than the limit of 1 seconds")
+
+
+def test_a_crash_is_that_files_error_and_what_the_child_prints_goes_nowhere(checker, plugin, capfd):
+    crash = plugin("import os, sys\nprint('cell', flush=True)\nprint('cell', file=sys.stderr)\nos._exit(7)")
+    assert "crash: The process that checked the file crashed (exit code 7)" in cause(judge(checker, GOOD, plugin=crash))
+    assert judge(checker, GOOD).success
+    assert capfd.readouterr() == ("", "")
+
+
+def test_running_out_of_memory_is_that_files_error(capped, plugin):
+    hog = plugin("import time\nheld = [b'x' * 2**20 for _ in range(900)]\ntime.sleep(60)")
+    with ThreadPoolExecutor(1) as pool:
+        greedy = pool.submit(judge, capped, GOOD, plugin=hog)
+        assert judge(capped, BAD).status == "failed"
+    assert cause(greedy.result()).startswith("limit: Checking ran out of memory, with 700 MB")
+
+
+def bomb():
+    return gzip.compress(b"id,qty\n") + gzip.compress(b"1,1\n" * 2**22) * 200
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "limits", "named"),
+    [
+        ("a.csv", lambda: GOOD, {"max_bytes": 5}, "max_bytes"),
+        ("a.csv.gz", bomb, {"max_unpacked_bytes": 20_000_000}, "max_unpacked_bytes"),
+        ("a.csv", lambda: b"qty," + b",".join(b"c%d" % n for n in range(10**6)) + b"\n1\n", {}, "max_columns"),
+        ("a.csv", lambda: b"id,qty\n" + b"x" * 100_000_000 + b",1\n", {}, "max_cell_bytes"),
+        ("a.json", lambda: b'[{"qty": ' + b"[" * 10**6 + b"]" * 10**6 + b"}]", {}, "max_depth"),
+        ("a.xml", lambda: b"<a>" * 10**6 + b"</a>" * 10**6, {}, "max_depth"),
+    ],
+)
+def test_each_limit_holds_under_a_memory_cap(capped, name, content, limits, named):
+    assert named in cause(judge(capped, content(), name, **limits))
+
+
+def test_a_large_file_is_streamed_with_progress_by_a_child_that_stays_warm(checker):
+    judge(checker, GOOD)
+    before, steps = psutil.Process().children(), []
+    result = judge(checker, LARGE, progress=steps.append)
+    assert (result.rows, result.problems[0].lines) == (2_500_003, [2_500_004])
+    assert steps and steps == sorted(steps)
+    assert psutil.Process().children() == before
+
+
+def test_a_read_that_fails_is_raised_and_is_no_verdict(checker):
+    class Broken(io.BytesIO):
+        def read(self, size=-1):
+            if self.tell():
+                raise Outage("away")
+            return super().read(size)
+
+    with pytest.raises(Outage, match="away"):
+        judge(checker, Broken(LARGE))
+
+
+def test_a_file_that_needs_all_the_memory_runs_alone_and_in_its_turn():
+    checker, order = Checker(workers=3, memory=1000 * MB), []
+
+    def run(label, need):
+        with checker._admitted(need * MB, Rules()):
+            order.append((label, len(checker._busy)))
+
+    with checker, checker._admitted(300 * MB, Rules()):
+        run("beside", 300)
+        threads = [threading.Thread(target=run, args=job) for job in [("large", 1000), ("small", 300)]]
+        for waiting, thread in enumerate(threads, 1):
+            thread.start()
+            while len(checker._waiting) < waiting:
+                thread.join(0.001)
+    with checker:
+        for thread in threads:
+            thread.join()
+    assert order == [("beside", 2), ("large", 1), ("small", 1)]
+
+
+def test_a_blob_stream_reads_like_the_bytes_it_stands_for(rig, monkeypatch):
+    for module in (source, seekable):
+        monkeypatch.setattr(module, "BLOCK", 16)
+    content = bytes(range(250))
+    version = source.Version(rig.put("a", content), len(content), rig.now())
+
+    @given(st.lists(st.tuples(st.integers(0, 260), st.integers(0, 60)), max_size=3))
+    def reads_alike(reads):
+        for start, length in reads:
+            stream.seek(start)
+            assert stream.read(length) == content[start : start + length]
+        assert len(stream.raw._blocks) <= 8
+
+    with io.BufferedReader(source.BlobStream(rig.cloud.data.get_blob_client("a"), version), 4) as stream:
+        assert stream.read() == content
+        reads_alike()
