@@ -15,7 +15,8 @@ _GROUP_VALUES = ("1", "2027-01-31", "x")
 
 def lint(config: Config, more: Callable[[Rules], list[str]] = lambda _: []) -> list[str]:
     """Each fault as a sentence. `more` finds further ones in a route's rules."""
-    faults, routes = [], []
+    faults: list[str] = []
+    routes = []
     try:
         routing = config.routing()
         routes = routing.routes

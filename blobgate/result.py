@@ -55,13 +55,13 @@ class Problem(_Value):
     severity: Severity = "critical"
     column: str | None = None
     message: str
-    count: int | None = Field(None, description="How many rows have it, where it is about rows.")
-    lines: list[int] = Field([], description="The first 20 places: lines, sheet rows or record numbers.")
-    hint: str | None = Field(None, description="What the data proves about the cause.")
+    count: int | None = Field(default=None, description="How many rows have it, where it is about rows.")
+    lines: list[int] = Field(default=[], description="The first 20 places: lines, sheet rows or record numbers.")
+    hint: str | None = Field(default=None, description="What the data proves about the cause.")
     suite: str | None = None
-    check: str | None = Field(None, description="The expectation type.")
-    values: list[str] = Field([], description="Private. The cells at `lines`, as sent.")
-    detail: str | None = Field(None, description="Private. A further sentence that may quote the file.")
+    check: str | None = Field(default=None, description="The expectation type.")
+    values: list[str] = Field(default=[], description="Private. The cells at `lines`, as sent.")
+    detail: str | None = Field(default=None, description="Private. A further sentence that may quote the file.")
 
 
 class Chart(_Value):
@@ -87,7 +87,7 @@ class CheckResult(_Value):
     allowed: str | None = None
     observed: str | None = None
     chart: Chart | None = None
-    private: bool = Field(True, description="Whether `observed` and `chart` can give cell values away.")
+    private: bool = Field(default=True, description="Whether `observed` and `chart` can give cell values away.")
 
 
 class Band(_Value):
@@ -135,28 +135,32 @@ class Result(Arrival):
     schema_version: Literal[1] = 1
     run_name: str
     rows: int | None = None
-    bad_rows: int = Field(0, description="Rows that at least one problem names.")
-    feed: str | None = Field(None, description="The route's name. By default that of its checkpoint or suite.")
+    bad_rows: int = Field(default=0, description="Rows that at least one problem names.")
+    feed: str | None = Field(default=None, description="The route's name. By default that of its checkpoint or suite.")
     checkpoint: str | None = None
-    rules_version: str | None = Field(None, description="A digest of the route, suites and plugins that judged it.")
+    rules_version: str | None = Field(
+        default=None, description="A digest of the route, suites and plugins that judged it."
+    )
     status: Status
     success: bool
-    url: str | None = Field(None, description="The run's page.")
-    location: str | None = Field(None, description="Where `on_pass` or `on_fail` put the file.")
+    url: str | None = Field(default=None, description="The run's page.")
+    location: str | None = Field(default=None, description="Where `on_pass` or `on_fail` put the file.")
     show_values: bool = False
-    read: dict[str, Any] = Field({}, description="How the file was read.")
-    place: Literal["line", "row", "record"] = Field("line", description="What the numbers in `lines` count.")
-    notes: list[str] = Field([], description="What was tolerated. Never holds a cell value.")
+    read: dict[str, Any] = Field(default={}, description="How the file was read.")
+    place: Literal["line", "row", "record"] = Field(default="line", description="What the numbers in `lines` count.")
+    notes: list[str] = Field(default=[], description="What was tolerated. Never holds a cell value.")
     problems: list[Problem] = []
     checks: list[CheckResult] = []
-    validations: list[dict[str, Any]] = Field([], description="Private. GX's own suite results, in SUMMARY form.")
+    validations: list[dict[str, Any]] = Field(
+        default=[], description="Private. GX's own suite results, in SUMMARY form."
+    )
     bands: list[Band] = []
-    summary: dict[str, Any] | None = Field(None, description="Private. What drift remembers of this file.")
-    timings: dict[str, float] = Field({}, description="Seconds spent on each step.")
+    summary: dict[str, Any] | None = Field(default=None, description="Private. What drift remembers of this file.")
+    timings: dict[str, float] = Field(default={}, description="Seconds spent on each step.")
 
     # These travel with the object, but are no part of its JSON.
-    cells: list[BadCells] = Field([], exclude=True, repr=False)
-    split: Split | None = Field(None, exclude=True, repr=False)
+    cells: list[BadCells] = Field(default=[], exclude=True, repr=False)
+    split: Split | None = Field(default=None, exclude=True, repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         """Strict JSON values: no NaN or Infinity."""

@@ -61,7 +61,7 @@ class Choice:
             suite = parse_suite(self.suite.stem, str(self.suite), _existing(self.suite).read_bytes())
             # A suite inside a GX project may use that project's plugins.
             project = next((up.parent for up in self.suite.absolute().parents if up.name == "expectations"), None)
-            plugins = project and Config(project).plugins()
+            plugins = Config(project).plugins() if project else None
         elif self.auto:
             from blobgate.learning import learn
 

@@ -1,11 +1,10 @@
 """One check, made ready to run on any number of files."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-import pandas as pd
 from jsonschema import SchemaError
 from jsonschema.validators import validator_for
 
@@ -17,14 +16,15 @@ from blobgate.engine.metrics import Metric, condition_of, dependencies
 from blobgate.engine.plain import plain
 from blobgate.engine.plugins import Loaded
 from blobgate.errors import RulesError
-from blobgate.rules import Check, allowed, sentence
+from blobgate.rules import Check, allowed, parse_check, sentence
 from blobgate.rules.documents import suggestion
+from blobgate.rules.suites import COLUMN_ARGUMENTS
 
 _NEEDS_SQL = re.compile("like_pattern|query_results|other_table|unexpected_rows")
 _NEVER_FINISHED = re.compile("ks_test|chisquare|cramers_phi|multicolumn_values_to_be_unique")
-_ALWAYS_PASSES = {"value_set": "a list of values", "type_list": "a list of types"}
-# GX builds the metrics of a custom check from the file's own data, and these ones need none.
-_NO_DATA = Engine.of(pd.DataFrame())
+_ALWAYS_PASSES = ("value_set", "type_list")
+# GX may build a custom check's metrics from the file's own data. Those of its own checks need none.
+_NO_DATA = Engine()
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Compiled:
     condition: Condition | None
     custom: bool
     row_metric: Metric | None = None
-    metrics: dict[str, Metric] | None = None
+    metrics: dict[str, Metric] = field(default_factory=dict)
 
     @cached_property
     def sentence(self) -> str:
@@ -59,7 +59,9 @@ class Compiled:
     @cached_property
     def vacuous(self) -> bool:
         """GX 0.18 passed such a check whatever the file held."""
-        return any(self.check.kwargs.get(key, ...) is None for key in _ALWAYS_PASSES)
+        kwargs = self.check.kwargs
+        unbounded = "kl_divergence" in self.check.kind and not {"partition_object", "threshold"} <= kwargs.keys()
+        return unbounded or any(kwargs.get(key, ...) is None for key in _ALWAYS_PASSES)
 
     @cached_property
     def locator(self) -> "Compiled | None":
@@ -95,6 +97,10 @@ def compile_check(check: Check, plugins: Loaded | None = None) -> Compiled:
     plugins = plugins or Loaded({}, [])
     custom = check.type in plugins.classes
     kind = plugins.classes[check.type] if custom else _built_in(check, plugins)
+    if custom:
+        check, parent = _with_defaults(check, kind)
+        if parent:
+            return compile_check(replace(check, type=parent))
     kwargs = {key: value for key, value in check.kwargs.items() if key not in ("row_condition", "condition_parser")}
     for key in kwargs.keys() - kind.__fields__.keys():
         raise RulesError(f"`{key}` is not one of its arguments.{suggestion(key, kind.__fields__)}")
@@ -117,6 +123,25 @@ def compile_check(check: Check, plugins: Loaded | None = None) -> Compiled:
         raise
     except Exception as error:
         raise RulesError(f"its arguments cannot be used: {str(error).rstrip('.')}.") from None
+
+
+def _with_defaults(check: Check, kind: Any) -> tuple[Check, str | None]:
+    """The check with its class's own defaults, and the built-in type that it is, if it changes nothing else."""
+    parent = next((name for name, base in BUILT_IN.items() if issubclass(kind, base)), None)
+    own = kind.__mro__[: kind.__mro__.index(BUILT_IN[parent])] if parent else ()
+    logic = (name for base in own for name, value in vars(base).items() if callable(value) or name == "map_metric")
+    plain_subclass = parent and all(name.startswith("__") or name == "Config" for name in logic)
+    if plain_subclass and kind.__fields__.keys() == BUILT_IN[parent or ""].__fields__.keys():
+        fields = BUILT_IN[parent or ""].__fields__
+        keys = [key for key, own_field in kind.__fields__.items() if own_field.default != fields[key].default]
+    else:
+        parent, keys = None, [key for key in (*COLUMN_ARGUMENTS, "description") if key in kind.__fields__]
+    defaults = plain({key: kind.__fields__[key].default for key in keys})
+    given = {key: value for key in ("description", "notes", "meta") if (value := getattr(check, key))}
+    if check.severity != "critical":
+        given["severity"] = check.severity
+    merged = parse_check({"type": check.type, "kwargs": defaults | check.kwargs | given}, check.type)
+    return replace(merged, as_dates=check.as_dates), parent
 
 
 def _built_in(check: Check, plugins: Loaded) -> Any:
@@ -146,7 +171,7 @@ def _compile_built_in(check: Check, kind: Any, kwargs: dict[str, Any], condition
         holdings(check)
     elif hasattr(expectation, "map_metric"):
         return replace(compiled, row_metric=None if sees == ["presence"] else condition_of(expectation, _NO_DATA))
-    elif "partition_object" not in kind.__fields__ or kwargs.get("partition_object"):
+    elif not compiled.vacuous:
         needed = dependencies(expectation, _NO_DATA)
         return replace(compiled, metrics={name: Metric.build(metric, _NO_DATA) for name, metric in needed.items()})
     return compiled

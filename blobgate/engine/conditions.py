@@ -8,7 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from blobgate.engine.gx import Engine, PassThroughCondition, deserialize_row_condition, legacy_grammar
+from blobgate.engine.gx import (
+    Engine,
+    PassThroughCondition,
+    deserialize_row_condition,
+    engine_of,
+    legacy_grammar,
+)
 from blobgate.engine.lenses import Seeing, is_date, of_values
 from blobgate.errors import RulesError
 from blobgate.reading.arrays import Rows
@@ -28,7 +34,7 @@ class Condition:
 
     def rows(self, frame: pd.DataFrame) -> Rows:
         domain = {"row_condition": PassThroughCondition(pass_through_filter=self.query)}
-        return np.asarray(Engine.of(frame).get_domain_records(domain).index)
+        return np.asarray(engine_of(frame).get_domain_records(domain).index)
 
 
 def parse_condition(given: Any, parser: Any) -> Condition:

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from blobgate.engine.checks import Compiled
 from blobgate.engine.data import Data, Flaw, NotRun
-from blobgate.engine.gx import LOCK, Engine, decide
+from blobgate.engine.gx import LOCK, PandasExecutionEngine, decide, engine_of
 from blobgate.engine.lenses import holdings, stated_by_type
 from blobgate.engine.metrics import Metric, condition_of, dependencies
 from blobgate.engine.plain import plain
@@ -78,9 +78,7 @@ def _evaluate(compiled: Compiled, data: Data, plugins: Plugins, outcome: Outcome
     if compiled.custom:
         return _custom(compiled, data, plugins, selected, outcome)
     if not names:
-        return _decide(
-            compiled, compiled.metrics or {}, lambda: None, {"table.columns": table.header, "table.row_count": size}
-        )
+        return _decide(compiled, lambda: None, {"table.columns": table.header, "table.row_count": size})
     if compiled.on_dates and columns[0].tagged(Tag.DATE).any():
         compiled = compiled.on_dates
 
@@ -94,7 +92,8 @@ def _evaluate(compiled: Compiled, data: Data, plugins: Plugins, outcome: Outcome
     if selected is not None:
         views = [view.at(selected) for view in views]
         # A cell in a row that the check is not about need not convert.
-        inside = np.isin(np.arange(table.rows), selected, kind="table") if outcome.flaws[seen_flaws:] else None
+        inside = np.zeros(table.rows, bool)
+        inside[selected] = True
         outcome.flaws[seen_flaws:] = [flaw._replace(rows=flaw.rows & inside) for flaw in outcome.flaws[seen_flaws:]]
 
     if compiled.sees == ["type"]:
@@ -137,9 +136,9 @@ def _counts(compiled: Compiled, views: list[View], broken: Broken, size: int, se
     }
 
 
-def _decide(compiled: Compiled, metrics: dict[str, Metric], data: Any, known: dict[str, Any]) -> dict[str, Any]:
+def _decide(compiled: Compiled, data: Any, known: dict[str, Any]) -> dict[str, Any]:
     values = {}
-    for name, metric in metrics.items():
+    for name, metric in compiled.metrics.items():
         values[name] = metric.on_columns(data, known)
         # One check can need a metric twice, with other arguments.
         if name != metric.name:
@@ -165,15 +164,13 @@ def _aggregate(compiled: Compiled, view: View, size: int) -> dict[str, Any]:
         rows = view.padded() if kind.startswith(_SUMS) else view.rows()
         return as_floats(rows) if compiled.sees == ["number"] and "value_set" not in compiled.check.kwargs else rows
 
-    if compiled.metrics is None:
-        return _as_gx_does(compiled, Engine.of(series().to_frame(compiled.check.columns[0])))[0]
     known = unread() | {
         "table.row_count": size,
         "column.non_null_count": view.filled,
         "column_values.null.unexpected_count": view.filled,
         "column_values.nonnull.unexpected_count": size - view.filled,
     }
-    return _decide(compiled, compiled.metrics, series, known)
+    return _decide(compiled, series, known)
 
 
 def _spelled(column: Column, view: View, spelling: str) -> View:
@@ -202,7 +199,7 @@ def _typed(compiled: Compiled, data: Data, flaws: list[Flaw]) -> View:
                 fits = fits | (view.usable & (view.values % 1 == 0))
         else:
             fits = fits | view.usable
-    shown = column.view(lens) if lens and fits.all() else column.view("text")
+    shown = column.mixed(lens or column.natural()) if fits.all() else column.view("text")
     return View(shown.values, present.usable, present.codes, bad=~fits)
 
 
@@ -231,15 +228,15 @@ def _custom(
         series[name] = view.padded(nullable=True)
     frame = pd.DataFrame(series, copy=False)
     verdict, outcome.rows = _as_gx_does(
-        compiled, Engine.of(frame if selected is None else frame.iloc[selected]), plugins
+        compiled, engine_of(frame if selected is None else frame.iloc[selected]), plugins
     )
     return verdict
 
 
-def _as_gx_does(compiled: Compiled, engine: Engine, plugins: Plugins | None = None) -> tuple[dict[str, Any], Rows]:
+def _as_gx_does(compiled: Compiled, engine: PandasExecutionEngine, plugins: Plugins) -> tuple[dict[str, Any], Rows]:
     expectation, known = compiled.expectation, dict[Any, Any]()
     with LOCK:
-        load(plugins or Plugins())
+        load(plugins)
         needed = {name: Metric.build(metric, engine) for name, metric in dependencies(expectation, engine).items()}
         row_wise = f"{getattr(expectation, 'map_metric', None)}.unexpected_count" in needed
         condition = condition_of(expectation, engine) if row_wise else None

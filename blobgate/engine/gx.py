@@ -60,20 +60,25 @@ BUILT_IN = {name: kind for name, kind in CLASSES.items() if kind.__module__.star
 class Engine(PandasExecutionEngine):
     """GX looks providers up along the class hierarchy, so those registered for this class replace its own."""
 
-    @classmethod
-    def of(cls, frame: Any) -> "Engine":
-        """An engine holds one batch, so none is ever shared between files."""
-        engine = cls(caching=False)
-        engine.load_batch_data("file", frame)
-        return engine
+
+def engine_of(frame: Any) -> PandasExecutionEngine:
+    """An engine holds one batch, so none is ever shared between files.
+
+    It is not an `Engine`, for which GX would go on using the providers of a plugin that has since been edited.
+    """
+    engine = PandasExecutionEngine(caching=False)
+    engine.load_batch_data("file", frame)
+    return engine
 
 
 def settle(expectation: Any, exact: dict[str, Any]) -> None:
     """Put back the arguments that GX coerced, and fix `configuration`, which GX rebuilds at each use."""
     vars(expectation).update(exact)
-    kind = type(expectation)
+    kind, configuration = type(expectation), expectation.configuration
+    # GX gets a metric's arguments by way of a new expectation, which would coerce them again.
+    configuration.to_domain_obj = lambda: expectation
     # ABCMeta makes the subclass without GX's metaclass registering it.
-    fixed = ABCMeta.__new__(type(kind), kind.__name__, (kind,), {"configuration": expectation.configuration, "__slots__": ()})
+    fixed = ABCMeta.__new__(type(kind), kind.__name__, (kind,), {"configuration": configuration, "__slots__": ()})
     object.__setattr__(expectation, "__class__", fixed)
 
 

@@ -22,6 +22,7 @@ BOUNDED = {"column_values_to_be_between", "column_min_to_be_between", "column_ma
 _BY_NAME: list[tuple[str, Seeing]] = [
     ("null", "presence"),
     ("regex|lengths|strftime|dateutil|json", "text"),
+    ("within_record", "natural"),
     ("unique", "identity"),
     ("mean|median|stdev|sum|quantile|z_scores|outliers", "number"),
     ("creasing|greater", "order"),
@@ -66,7 +67,9 @@ def is_date(value: Any) -> bool:
 def seeing(check: Check) -> tuple[list[Seeing], dict[str, Any]]:
     """How the check sees each of its columns, and its arguments as they must be to compare with those cells."""
     kind, kwargs = check.kind, check.kwargs
-    exact = {key: kwargs[key] for key in ("min_value", "max_value", "value", "sum_total") if key in kwargs}
+    exact: dict[str, Any] = {
+        key: kwargs[key] for key in ("min_value", "max_value", "value", "sum_total") if key in kwargs
+    }
     lens: Seeing
     if kind in BOUNDED:
         lens, exact = _bounds(check)
@@ -107,8 +110,9 @@ def _moment(value: Any) -> pd.Timestamp:
 
 
 def _bounds(check: Check) -> tuple[Seeing, dict[str, Any]]:
-    bounds = {key: check.kwargs[key] for key in ("min_value", "max_value") if key in check.kwargs}
+    bounds: dict[str, Any] = {key: check.kwargs[key] for key in ("min_value", "max_value") if key in check.kwargs}
     lens: Seeing
+    exact: dict[str, Any]
     if not bounds:
         return "date" if check.as_dates else "order", {}
     if check.as_dates or any(map(is_date, bounds.values())):

@@ -5,7 +5,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from blobgate.engine.gx import LOCK, SUMMARY, Engine, MetricConfiguration, ValidationGraph, registry
+from blobgate.engine.gx import (
+    LOCK,
+    SUMMARY,
+    MetricConfiguration,
+    PandasExecutionEngine,
+    ValidationGraph,
+    engine_of,
+    registry,
+)
 
 
 @dataclass(frozen=True)
@@ -21,13 +29,13 @@ class Metric:
     needs: dict[str, "Metric"]
 
     @classmethod
-    def build(cls, configuration: MetricConfiguration, engine: Engine) -> "Metric":
+    def build(cls, configuration: MetricConfiguration, engine: PandasExecutionEngine) -> "Metric":
         with LOCK:
             ValidationGraph(engine).build_metric_dependency_graph(configuration, SUMMARY)
             return cls._linked(configuration, engine)
 
     @classmethod
-    def _linked(cls, configuration: Any, engine: Engine) -> "Metric":
+    def _linked(cls, configuration: Any, engine: PandasExecutionEngine) -> "Metric":
         owner, provider = registry.get_metric_provider(configuration.metric_name, engine)
         core = inspect.unwrap(provider)
         takes = next((name for name in core.__code__.co_varnames[1:2] if name.startswith("column")), None)
@@ -53,9 +61,9 @@ class Metric:
     def _wrapped(self, data: Callable[[], Any], metrics: dict[str, Any]) -> Any:
         reads_rows = self.name in ("column.histogram", "column.value_counts", "column_values.between.count")
         column = self.configuration.metric_domain_kwargs.get("column")
-        return self._call(Engine.of(data().to_frame(column)) if reads_rows else None, metrics)
+        return self._call(engine_of(data().to_frame(column)) if reads_rows else None, metrics)
 
-    def on_engine(self, engine: Engine, known: dict[Any, Any]) -> Any:
+    def on_engine(self, engine: PandasExecutionEngine, known: dict[Any, Any]) -> Any:
         """The value just as GX computes it. `known` is by the metric's id."""
         if (key := self.configuration.id) not in known:
             known[key] = self._call(
@@ -63,7 +71,7 @@ class Metric:
             )
         return known[key]
 
-    def _call(self, engine: Engine | None, metrics: dict[str, Any]) -> Any:
+    def _call(self, engine: PandasExecutionEngine | None, metrics: dict[str, Any]) -> Any:
         return self.provider(
             cls=self.owner,
             execution_engine=engine,
@@ -74,13 +82,11 @@ class Metric:
         )
 
 
-def dependencies(expectation: Any, engine: Engine) -> dict[str, MetricConfiguration]:
-    needed: dict[str, MetricConfiguration]
-    needed = expectation.get_validation_dependencies(engine, SUMMARY).metric_configurations
-    return needed
+def dependencies(expectation: Any, engine: PandasExecutionEngine) -> dict[str, MetricConfiguration]:
+    return dict(expectation.get_validation_dependencies(engine, SUMMARY).metric_configurations)
 
 
-def condition_of(expectation: Any, engine: Engine) -> Metric:
+def condition_of(expectation: Any, engine: PandasExecutionEngine) -> Metric:
     """The metric that tells, row by row, whether a row-wise expectation holds."""
     name = f"{expectation.map_metric}.condition"
     kwargs = registry.get_metric_kwargs(name, expectation.configuration, SUMMARY)

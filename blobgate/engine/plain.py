@@ -3,6 +3,7 @@
 import math
 from datetime import date, time
 from decimal import Decimal
+from enum import Enum
 from typing import Any
 
 import numpy as np
@@ -28,4 +29,8 @@ def plain(value: Any) -> Any:
         return None
     if isinstance(value, date | time):
         return value.isoformat()
+    if isinstance(value, Enum):
+        return plain(value.value)
+    if hasattr(value, "__fields__"):  # a row condition
+        return plain(value.dict())
     return plain(value.item()) if isinstance(value, np.generic) else str(value)

@@ -19,7 +19,7 @@ class Loaded(NamedTuple):
     faults: list[str]
 
 
-class _Sources(MetaPathFinder, SourceLoader):
+class _Sources(MetaPathFinder, SourceLoader):  # type: ignore[misc]
     """Imports from the bytes that the rules' version stands for. It writes no bytecode to the share."""
 
     def __init__(self, plugins: Plugins) -> None:

@@ -150,8 +150,8 @@ def rule_faults(rules: Rules) -> list[str]:
     """Everything that would make a file under these rules an error, and each check that can never fail."""
     program = _compile(rules)
     idle = [
-        f"Suite {name}: {compiled.check.type} on {', '.join(compiled.check.columns)} has a null "
-        "`value_set` or `type_list`, so it passes every file. Give the list, or remove the check."
+        f"Suite {name}: {compiled.check.type} on {', '.join(compiled.check.columns)} has null "
+        "where its `value_set`, types or distribution should be, so it passes every file. Fill that in, or remove it."
         for name, checks in program.suites
         for compiled in checks
         if compiled.vacuous

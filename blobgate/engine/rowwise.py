@@ -8,7 +8,7 @@ import pandas as pd
 
 from blobgate.engine.checks import Compiled
 from blobgate.engine.data import markers
-from blobgate.engine.gx import Engine
+from blobgate.engine.gx import engine_of
 from blobgate.engine.screens import possible_repeats
 from blobgate.reading import View
 from blobgate.reading.arrays import Mask, Rows
@@ -87,7 +87,7 @@ def frame_of(views: list[View], rows: Rows | None = None) -> pd.DataFrame:
 
 def in_several_columns(compiled: Compiled, views: list[View], size: int) -> Broken:
     counted = _not_ignored(compiled, views, size)
-    rows = None if counted is None else np.flatnonzero(counted)
+    rows: Rows | None = None if counted is None else np.flatnonzero(counted)
     total = size if rows is None else len(rows)
     kind = compiled.check.kind
     if kind == "compound_columns_to_be_unique":
@@ -114,7 +114,7 @@ def _not_ignored(compiled: Compiled, views: list[View], size: int) -> Mask | Non
     names = [str(n) for n in range(len(views))]
     pair = "column_A" in compiled.check.kwargs
     domain: dict[str, Any] = {"column_A": "0", "column_B": "1"} if pair else {"column_list": names}
-    engine = Engine.of(pd.DataFrame(dict(zip(names, map(markers, views), strict=True)), copy=False))
+    engine = engine_of(pd.DataFrame(dict(zip(names, map(markers, views), strict=True)), copy=False))
     counted = np.zeros(size, bool)
     counted[engine.get_domain_records(domain | {"ignore_row_if": compiled.expectation.ignore_row_if}).index] = True
     for view in views:

@@ -56,7 +56,8 @@ def run(program: Program, table: Table) -> Run:
 
 def suite_results(program: Program, outcomes: list[Outcome]) -> list[dict[str, Any]]:
     """As GX writes them. A check that did not run has failed, with the reason where GX puts an exception."""
-    remaining, suites = iter(outcomes), []
+    remaining = iter(outcomes)
+    suites: list[dict[str, Any]] = []
     for name, checks in program.suites:
         results = [_result(next(remaining)) for _ in checks]
         passed = sum(result["success"] for result in results)

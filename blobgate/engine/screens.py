@@ -21,7 +21,6 @@ _LOW_BYTES = np.array([2 ** (8 * size) - 1 for size in range(9)], np.uint64)
 
 def _original(name: str) -> Any:
     owner, provider = registry.get_metric_provider(f"{name}.condition", PandasExecutionEngine())
-    assert provider
     return lambda column, **kwargs: inspect.unwrap(provider)(owner, column, **kwargs)
 
 
@@ -105,7 +104,7 @@ def _text_prints(chunk: pa.Array) -> NDArray[np.uint64]:
     words = np.ndarray(len(padded) - 7, np.uint64, padded, strides=(1,))
     starts, sizes = (offsets[:-1] - offsets[0]).astype(np.intp), np.diff(offsets)
     spare, inside = np.maximum(sizes - 8, 0), _LOW_BYTES.take(sizes, mode="clip")
-    prints = (words[starts] & inside) + sizes.astype(np.uint64)
+    prints: NDArray[np.uint64] = (words[starts] & inside) + sizes.astype(np.uint64)
     for word in range(1, 6):
         # Each cell takes as many words as its own length needs, whatever else is in the chunk.
         if (longer := spare > 8 * (word - 1)).any():

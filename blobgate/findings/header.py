@@ -63,9 +63,9 @@ def _difference(run: Run, outcome: Outcome) -> str | None:
         if (place := binding.places.get(name)) is not None and header[place] != name
     ]
     known = set(map(fold, wanted))
-    if check.kind != "column_to_exist" and check.kwargs.get("exact_match", True):
-        if extra := [name for name in header if fold(name) not in known]:
-            parts.append(f"also has {listing(extra) if binding.proven else counted(len(extra), 'other column')}")
+    extra = [name for name in header if fold(name) not in known]
+    if extra and check.kind != "column_to_exist" and check.kwargs.get("exact_match", True):
+        parts.append(f"also has {listing(extra) if binding.proven else counted(len(extra), 'other column')}")
     places = [binding.places[name] for name in wanted if name in binding.places]
     if "column_list" in check.kwargs and places != sorted(places):
         parts.append("has the columns in another order")

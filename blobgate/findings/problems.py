@@ -18,7 +18,7 @@ from blobgate.rules.sentences import listing
 
 _WANTED = {"number": "a number", "date": "a date, such as 2027-01-31", "boolean": "true or false"}
 _IN_DOUBT = {
-    "number": "the thousands mark cannot be told from the decimal mark. Leave out thousands marks, or have `decimal` set",
+    "number": "a thousands mark cannot be told from a decimal mark. Leave thousands marks out, or have `decimal` set",
     "date": "the day cannot be told from the month. Write dates like 2027-01-31, or have `date_format` set",
 }
 
@@ -108,7 +108,7 @@ def _failed(suite: str, outcome: Outcome) -> _OnRows:
         "check": check.type,
     }
     figure, private = observed(outcome)
-    if "partial_missing_list" in outcome.result and outcome.result["partial_missing_list"]:
+    if outcome.result.get("partial_missing_list"):
         fields["hint"] = f"The file lacks {listing(outcome.result['partial_missing_list'])}."
     elif figure and "element_count" not in outcome.result and not (len(outcome.rows) and not private):
         fields["detail" if private else "hint"] = f"Found: {figure}."

@@ -41,7 +41,7 @@ def buffers(chunk: pa.Array) -> tuple[Rows, Bytes]:
     """A text array's offsets and bytes, with no copy."""
     _, offsets, data = chunk.buffers()
     width = np.int64 if pa.types.is_large_string(chunk.type) else np.int32
-    starts = np.frombuffer(offsets, width, len(chunk) + 1, chunk.offset * np.dtype(width).itemsize)
+    starts: Any = np.frombuffer(offsets, width, len(chunk) + 1, chunk.offset * np.dtype(width).itemsize)
     return starts, np.frombuffer(data or b"", np.uint8)
 
 

@@ -105,7 +105,7 @@ class Cells:
             return self.array
         if types.is_timestamp(kind):
             return pc.replace_substring_regex(self.array.cast(pa.string()), r"\.0+($|Z|[+-])", r"\1")
-        if self.tag in (Tag.NUMBER, Tag.DATE) and not types.is_floating(kind) or types.is_dictionary(kind):
+        if (self.tag in (Tag.NUMBER, Tag.DATE) and not types.is_floating(kind)) or types.is_dictionary(kind):
             return self.array.cast(pa.string())
         return pa.chunked_array([pa.array(map(_spell, self.array.to_pylist()), pa.string())])
 

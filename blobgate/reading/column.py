@@ -26,7 +26,7 @@ MISSING_WORDS = frozenset({"NULL", "null", "N/A", "n/a", "#N/A", "NaN", "nan"})
 _MAYBE_MISSING = frozenset({"NA", "None"})
 _TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 _TAGS = {"number": Tag.NUMBER, "date": Tag.DATE, "boolean": Tag.BOOLEAN}
-_FILLERS = {"number": np.int64, "date": "M8[us]", "boolean": bool}
+_FILLERS: dict[str, Any] = {"number": np.int64, "date": "M8[us]", "boolean": bool}
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class View:
     An entry is `usable` unless it is missing or `bad`, which means that it did not convert.
     """
 
-    values: pa.ChunkedArray | NDArray[Any]
+    values: Any  # Text is an Arrow array, all else a NumPy one.
     usable: Mask
     codes: Rows | None = None
     bad: Mask | None = None
@@ -90,7 +90,7 @@ class View:
 def _series(values: pa.ChunkedArray | NDArray[Any]) -> pd.Series:
     if isinstance(values, np.ndarray):
         return pd.Series(values, dtype=values.dtype, copy=False)
-    return pd.Series(pd.arrays.ArrowStringArray(values.cast(pa.large_string()), dtype=_TEXT), copy=False)
+    return pd.Series(pd.arrays.ArrowStringArray(Cells(values).text().cast(pa.large_string()), dtype=_TEXT), copy=False)
 
 
 class Column:

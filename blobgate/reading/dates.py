@@ -13,7 +13,10 @@ from blobgate.reading.numbers import Parsed
 from blobgate.rules.sentences import example_of
 
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
-_TIME = r"(?P<gap>T|,? +)\d\d?:\d\d(?P<seconds>:\d\d(?P<fraction>[.,]\d+)?)?(?P<half> ?[ap]m)?(?P<zone> ?(?:Z|UTC|GMT|[+-]\d\d:?\d\d))?"
+_TIME = (
+    r"(?P<gap>T|,? +)\d\d?:\d\d(?P<seconds>:\d\d(?P<fraction>[.,]\d+)?)?"
+    r"(?P<half> ?[ap]m)?(?P<zone> ?(?:Z|UTC|GMT|[+-]\d\d:?\d\d))?"
+)
 # Each spelling of a date with its formats, by the order of their fields. "" is an order that cannot be in doubt.
 _DATES = {
     r"\d{4}([-/.])\d\d?[-/.]\d\d?": {"": r"%Y\1%m\1%d"},
@@ -62,7 +65,7 @@ def _by_spelling(text: pa.ChunkedArray) -> Parsed:
     size = len(text)
     readings: dict[str, Parsed] = defaultdict(lambda: Parsed(np.zeros(size, "M8[us]"), np.zeros(size, bool)))
     spellings: dict[str, str] = {}
-    untried, tidied, tried = np.ones(size, bool), False, set()
+    untried, tidied, tried = np.ones(size, bool), False, set[str]()
     while untried.any() and len(tried) < _MOST_SPELLINGS:
         first = int(untried.argmax())
         formats = formats_of(text[first].as_py())
@@ -73,7 +76,7 @@ def _by_spelling(text: pa.ChunkedArray) -> Parsed:
                 untried[untried] = ~matching(text.filter(untried), f"^{shape}$")
                 tried.add(shape)
             else:
-                text, tidied, tried = _tidy(text), True, set()
+                text, tidied, tried = _tidy(text), True, set[str]()
                 untried &= matching(text, DATE_LIKE)
             continue
         rows = np.flatnonzero(untried)

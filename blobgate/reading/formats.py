@@ -66,6 +66,7 @@ def read(stream: BinaryIO, name: str, wants: Wants) -> Table:
     try:
         stream, name, packing = _unpack(stream, name, wants)
         table = _read(stream, name, wants)
+        "".join(table.header).encode()
     except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError) as error:
         raise Unreadable("format", "The file is damaged or cut off. Send it again.", detail=error) from None
     except UnicodeEncodeError:

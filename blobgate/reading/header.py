@@ -37,7 +37,8 @@ def _filled(row: Sequence[str]) -> int:
 class Binding(NamedTuple):
     """`places` gives, for each name of the rules that the file has once, its place in the header.
 
-    Unless the header is `proven`, it may be a row of data, and so must not be quoted in public.
+    A header is `proven` by having all those names, above rows that fit it. Any other may be a row of data, or
+    have run into one, and so must not be quoted in public.
     """
 
     places: dict[str, int]
@@ -61,10 +62,7 @@ def bind(table: Table, wants: Wants) -> Binding:
         elif found:
             repeated.add(name)
 
-    found_names = len(places) + len(repeated)
-    # One hit in a wide row could be a cell that happens to read like a column's name.
-    proven = bool(wants.options.columns) or table.read["format"] in ("parquet", "feather", "orc")
-    proven = proven or found_names >= 2 or found_names == len(table.header)
+    proven = len(places) == len(named) >= 2 and table.rows > 0 and not table.broken
     others = [n for n, count in Counter(table.header).items() if count > 1 and n.strip() and n not in repeated]
     lines = [table.header_line] if table.header_line else []
     problems = [

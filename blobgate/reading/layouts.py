@@ -69,7 +69,8 @@ def screen(text: pa.ChunkedArray, spelling: str, with_values: bool = True) -> Ti
     for chunk in text.chunks:
         for start in range(0, len(chunk), _SLICE):
             part = chunk[start : start + _SLICE]
-            _screen(part, form, Times(*(array[at : at + len(part)] for array in times)))
+            rows = slice(at, at + len(part))
+            _screen(part, form, Times(times.values[rows], times.ok[rows], times.open[rows]))
             at += len(part)
     return times
 

@@ -64,7 +64,7 @@ def parse_numbers(text: pa.ChunkedArray, options: ReadOptions, semicolons: bool 
     ok = fits[decimal] & mask_of(pc.less(pc.binary_length(tidy), 300))
     sound = tidy.filter(ok)
     marks = f"[{_marks(decimal, options.thousands)}]"
-    grouped = marks != "[]" and matching(sound, marks).any()
+    grouped = marks != "[]" and bool(matching(sound, marks).any())
     bare = pc.replace_substring_regex(sound, marks, "") if grouped else sound
     commas = decimal == "," and matching(bare, ",").any()
     numbers = plain_numbers(pc.replace_substring(bare, ",", ".") if commas else bare)

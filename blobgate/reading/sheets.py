@@ -75,7 +75,8 @@ def _choose(book: CalamineWorkbook, wants: Wants) -> tuple[str, list[list[Any]],
     """The sheet's name and rows, and whether it had to be picked from several."""
 
     def rows_of(name: str) -> list[list[Any]]:
-        return book.get_sheet_by_name(name).to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        return sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
 
     if (stated := wants.options.sheet) is not None:
         if stated not in book.sheet_names:

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from blobgate.errors import RulesError
 
@@ -43,7 +44,7 @@ def part(document: dict[str, Any], key: str, kind: type, where: str) -> Any:
     if value is None:
         return kind()
     if not isinstance(value, kind):
-        wanted = {dict: "a mapping", list: "a list", str: "text"}[kind]
+        wanted = {"dict": "a mapping", "list": "a list", "str": "text"}[kind.__name__]
         raise RulesError(f"{where}: `{key}` must be {wanted}.")
     return value
 

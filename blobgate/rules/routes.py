@@ -50,21 +50,23 @@ class ReadOptions(_Section):
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    format: Format | None = Field(None, description="By default, from the extension.")
-    sep: str | None = Field(None, description="One ASCII character.")
+    format: Format | None = Field(default=None, description="By default, from the extension.")
+    sep: str | None = Field(default=None, description="One ASCII character.")
     encoding: str = "utf-8"
-    columns: list[str] | None = Field(None, min_length=1, description="The names, for a file with no header.")
-    widths: list[PositiveInt] | None = Field(None, min_length=1, description="Of each field of a fixed-width file.")
+    columns: list[str] | None = Field(default=None, min_length=1, description="The names, for a file with no header.")
+    widths: list[PositiveInt] | None = Field(
+        default=None, min_length=1, description="Of each field of a fixed-width file."
+    )
     sheet: str | None = None
     decimal: Literal[".", ","] | None = None
     thousands: Literal[".", ",", " ", "'", ""] | None = None
-    date_format: str | None = Field(None, description="strftime codes, such as %d/%m/%Y.")
-    null_values: list[str] | None = Field(None, description="Replaces the words that mean missing.")
-    trim: bool = Field(False, description="Drop the spaces around each cell.")
-    allow_empty: bool = Field(False, description="Accept a file with no data rows.")
-    strict: bool = Field(False, description="Fail a file for anything that would be tolerated and noted.")
+    date_format: str | None = Field(default=None, description="strftime codes, such as %d/%m/%Y.")
+    null_values: list[str] | None = Field(default=None, description="Replaces the words that mean missing.")
+    trim: bool = Field(default=False, description="Drop the spaces around each cell.")
+    allow_empty: bool = Field(default=False, description="Accept a file with no data rows.")
+    strict: bool = Field(default=False, description="Fail a file for anything that would be tolerated and noted.")
 
-    @field_validator("format", mode="before")
+    @field_validator("format", mode="before", json_schema_input_type=Literal[Format, *_FORMAT_NAMES] | None)
     @classmethod
     def _format_by_any_name(cls, name: Any) -> Any:
         return _FORMAT_NAMES.get(name.lower(), name.lower()) if isinstance(name, str) else name
@@ -144,9 +146,9 @@ class Drift(_Section):
     """Compare each file with the feed's recent accepted files."""
 
     severity: Severity = "warning"
-    window: int = Field(30, ge=5, le=100, description="How many accepted files are remembered.")
-    min_runs: int = Field(8, ge=3, le=100, description="Stay quiet until there are this many.")
-    exclude: list[str] = Field([], description="Columns that are not watched.")
+    window: int = Field(default=30, ge=5, le=100, description="How many accepted files are remembered.")
+    min_runs: int = Field(default=8, ge=3, le=100, description="Stay quiet until there are this many.")
+    exclude: list[str] = Field(default=[], description="Columns that are not watched.")
 
     @model_validator(mode="after")
     def _reachable(self) -> Self:
@@ -160,7 +162,7 @@ class Expect(_Section):
 
     cron: str
     timezone: str = "UTC"
-    grace_minutes: int = Field(60, ge=0)
+    grace_minutes: int = Field(default=60, ge=0)
 
     @model_validator(mode="after")
     def _usable(self) -> Self:
@@ -185,15 +187,17 @@ def glob_matches(pattern: str, name: str) -> bool:
 class Route(_Section):
     """One feed."""
 
-    match: str | None = Field(None, description='A glob, in any letter case. Without "/" it matches in any folder.')
-    regex: str | None = Field(None, description="Must match the whole name. Named groups become parameters.")
+    match: str | None = Field(
+        default=None, description='A glob, in any letter case. Without "/" it matches in any folder.'
+    )
+    regex: str | None = Field(default=None, description="Must match the whole name. Named groups become parameters.")
     checkpoint: str | None = None
     suite: str | None = None
-    name: str | None = Field(None, description="The feed's name. By default that of its checkpoint or suite.")
-    parameters: dict[str, Any] = Field({}, description="Values for $PARAMETER in the suites.")
+    name: str | None = Field(default=None, description="The feed's name. By default that of its checkpoint or suite.")
+    parameters: dict[str, Any] = Field(default={}, description="Values for $PARAMETER in the suites.")
     read: ReadOptions = ReadOptions()
-    show_values: bool = Field(False, description="Cell values may appear on the website and in alerts.")
-    split: bool = Field(False, description="Also write the good and the bad rows as two files.")
+    show_values: bool = Field(default=False, description="Cell values may appear on the website and in alerts.")
+    split: bool = Field(default=False, description="Also write the good and the bad rows as two files.")
     on_pass: Transfer | None = None
     on_fail: Transfer | None = None
     notify: list[Notify] = []
@@ -240,7 +244,7 @@ class Limits(_Section):
     max_unpacked_bytes: PositiveInt = 4_000_000_000
     max_columns: PositiveInt = 20_000
     max_cell_bytes: PositiveInt = 10_000_000
-    max_depth: int = Field(64, ge=1, le=200, description="Of nesting in JSON and XML.")
+    max_depth: int = Field(default=64, ge=1, le=200, description="Of nesting in JSON and XML.")
     max_seconds: PositiveFloat = 600
 
 
@@ -248,7 +252,7 @@ class Routing(_Section):
     """The whole of routes.yml. The first route that matches wins."""
 
     routes: list[Route]
-    ignore: list[str] = Field([], description="Globs of names that get no outcome at all.")
+    ignore: list[str] = Field(default=[], description="Globs of names that get no outcome at all.")
     limits: Limits = Limits()
 
     def ignores(self, name: str) -> bool:

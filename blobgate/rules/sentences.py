@@ -1,6 +1,6 @@
 """Each check as a plain sentence. Sentences come from the rules alone, so they never hold a cell value."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from typing import Any
 
@@ -39,7 +39,7 @@ _SENTENCES = {
     "column_values_to_not_match_regex_list": "{column} must match none of the patterns {regexes}",
     "column_value_lengths_to_be_between": "{column} must be {range} characters long",
     "column_value_lengths_to_equal": "{column} must be {value} characters long",
-    "column_value_z_scores_to_be_less_than": "{column} must lie less than {threshold} standard deviations {side} its mean",
+    "column_value_z_scores_to_be_less_than": "{column} must be under {threshold} standard deviations {side} its mean",
     "column_values_to_not_be_outliers": "{column} must have no outliers",
     "column_distinct_values_to_be_in_set": "{column} must be {any_value}",
     "column_distinct_values_to_contain_set": "{column} must hold each of {every_value} at least once",
@@ -97,10 +97,10 @@ def percent(share: Any) -> str:
     return f"{share * 100:.6g}%" if isinstance(share, int | float) else spoken(share)
 
 
-def _range(kwargs: dict[str, Any], say: Any = spoken) -> str:
+def _range(kwargs: dict[str, Any], say: Callable[[Any], str] = spoken) -> str:
     low, high = kwargs.get("min_value"), kwargs.get("max_value")
     if low is not None and high is not None and not (kwargs.get("strict_min") or kwargs.get("strict_max")):
-        return say(low) if low == high else f"between {say(low)} and {say(high)}"  # type: ignore[no-any-return]
+        return say(low) if low == high else f"between {say(low)} and {say(high)}"
     above = low is not None and f"{'more than' if kwargs.get('strict_min') else 'at least'} {say(low)}"
     below = high is not None and f"{'less than' if kwargs.get('strict_max') else 'at most'} {say(high)}"
     return " and ".join(side for side in (above, below) if side) or "anything"

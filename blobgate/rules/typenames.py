@@ -21,7 +21,7 @@ _NAMES: dict[Holding, str] = {
     "number": r"float(\d+|_)?|(long)?double([ _]precision)?|real|(big)?numeric|number|decimal\d*|half|single",
     "boolean": r"bool(ean|_|8)?|bit",
     "date": r"date\d*|datetime(\d+|tz)?|timestamp(_?[nl]?tz)?",
-    "text": r"str(_|ing_?)?|large_string|utf8|unicode_?|object_?|o|n?text|n?(var)?char|character varying|categor(y|ical)",
+    "text": r"str(_|ing_?)?|large_string|utf8|unicode_?|object_?|o|n?text|n?(var)?char|character.*|categor(y|ical)",
     "binary": r"bytes_?|(var)?binary|blob",
     "nested": r"list|array|ndarray|dict|map|struct",
 }

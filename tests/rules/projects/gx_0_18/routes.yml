@@ -1,0 +1,3 @@
+routes:
+  - match: "*.csv"
+    checkpoint: parcels
