@@ -37,8 +37,8 @@ def doctor(
 ) -> None:
     """Check a deployment, and say how to mend what is wrong.
 
-    It checks the rules, storage, site and topic, and exits with 1 if anything is wrong. With no option, it takes the
-    settings from the environment if DATA_STORAGE is set there, and else from the app that azd deployed.
+    It checks the rules, alerts, storage, site and topic, and exits with 1 if anything is wrong. With no option, it
+    takes the settings from the environment if DATA_STORAGE is set there, and else from the app that azd deployed.
 
     \b
     Examples:
@@ -76,8 +76,9 @@ def _read(file: Path) -> dict[str, str]:
 
 
 def _findings(values: Mapping[str, str], azure: Deployment | None, file: Path | None) -> Iterator["Finding"]:
+    from blobgate.rules import Config
     from blobgate.service.cloud import Cloud
-    from blobgate.service.doctor import Finding, examine, probe
+    from blobgate.service.doctor import Finding, alert_settings, examine, probe
     from blobgate.service.settings import Settings
 
     cloud = Cloud(Settings(values))
@@ -85,8 +86,13 @@ def _findings(values: Mapping[str, str], azure: Deployment | None, file: Path | 
         with tempfile.TemporaryDirectory() as copy:
             if azure:
                 azure.download_rules(Path(copy))
-            passed, said = run_lint(Path(copy if azure else cloud.settings.config_folder), values)
-        yield Finding("rules", passed, said if passed or not azure else f"{said}\nMend them, then: blobgate push")
+            folder = Path(copy if azure else cloud.settings.config_folder)
+            passed, said = run_lint(folder, values)
+            if azure:
+                said = said.replace(copy, "the share") + ("" if passed else "\nMend them, then run `blobgate push`.")
+            yield Finding("rules", passed, said)
+            if passed:
+                yield alert_settings(Config(folder), values)
     except BlobgateError as error:
         yield Finding("rules", False, str(error))
     yield from examine(cloud)

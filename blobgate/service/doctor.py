@@ -1,14 +1,16 @@
 """Checks of a deployment from outside, with its settings and the caller's own access. Each says how to mend."""
 
+import os
 import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from functools import partial
 from http.client import HTTPException
 from itertools import islice
 from typing import NamedTuple
+from unittest.mock import patch
 from urllib.error import HTTPError
 from urllib.request import urlopen
 
@@ -18,12 +20,14 @@ from azure.storage.blob import ContainerClient
 
 from blobgate.errors import BlobgateError
 from blobgate.result import Result
+from blobgate.rules import Config
 from blobgate.rules.config import WATCHED_CONTAINER
 from blobgate.service import blobs, delivery
 from blobgate.service.cloud import Cloud
 from blobgate.service.outputs import output_name
-from blobgate.service.settings import OUTPUT, QUEUE, RUNS, WEB
+from blobgate.service.settings import OUTPUT, QUEUE, RUNS, TIMEOUTS, WEB
 from blobgate.service.sweep import QUIET
+from blobgate.service.targets import Unset, targets
 
 TEST_EVENT = "Blobgate.Doctor.Test"
 DEAD_LETTERS = "dead-letters"
@@ -49,6 +53,19 @@ def examine(cloud: Cloud) -> Iterator[Finding]:
     yield _finding("queues", "DATA_STORAGE", _QUEUE_ROLE, partial(_queues, cloud))
     yield _finding("site", "DATA_DOC_STORAGE", _BLOB_ROLE, partial(_site, cloud))
     yield _finding("topic", "EVENT_GRID_ENDPOINT", "EventGrid Data Sender", partial(_topic, cloud))
+
+
+def alert_settings(config: Config, values: Mapping[str, str]) -> Finding:
+    """For rules that pass lint, which cannot know what is set on Azure. Not for use beside other threads."""
+    unset = []
+    found = [target for route in config.routing().routes for target in targets(config.rules_of(route))]
+    with patch.dict(os.environ, values, clear=True):
+        for target in found:
+            try:
+                target.service()
+            except Unset as error:
+                unset.append(f"{error} Add it to the app's settings.")
+    return Finding("alerts", not unset, "\n".join(unset) or "Every setting that they name is set.")
 
 
 def probe(cloud: Cloud, name: str, content: bytes, wait: Callable[[float], None] = time.sleep) -> Iterator[Finding]:
@@ -163,7 +180,7 @@ def _site(cloud: Cloud) -> str:
 
 def _topic(cloud: Cloud) -> str:
     try:
-        cloud.topic.send(CloudEvent("blobgate/doctor", TEST_EVENT, data={}), retry_total=0, read_timeout=30)
+        cloud.topic.send(CloudEvent("blobgate/doctor", TEST_EVENT, data={}), retry_total=0, **TIMEOUTS)
     except AzureError as error:
         if getattr(error, "status_code", None) == 400:
             raise _Wrong("It refuses CloudEvents. Make a topic with the input schema CloudEventSchemaV1_0.") from None

@@ -15,6 +15,12 @@ def files(folder):
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
+@pytest.fixture
+def linted(monkeypatch):
+    """Lint loads GX each time, which the tests of what comes after it can spare themselves."""
+    monkeypatch.setattr(deploy, "run_lint", lambda config, settings: (True, ""))
+
+
 def test_push_sends_suites_before_what_names_them_and_nothing_else(project, az, blobgate):
     rules = files(project / "config")
     for name in ("uncommitted/config_variables.yml", "great_expectations.yml", "expectations/.ge_store_backend_id"):
@@ -32,7 +38,7 @@ def test_push_sends_suites_before_what_names_them_and_nothing_else(project, az, 
     assert az.calls("upload") == []
 
 
-def test_push_keeps_what_it_replaces_and_removes_only_when_asked(project, az, blobgate):
+def test_push_keeps_what_it_replaces_and_removes_only_when_asked(project, az, linted, blobgate):
     shutil.copytree(project / "config", az.share, dirs_exist_ok=True)
     (az.share / "routes.yml").write_text("edited on the share")
     (az.share / "expectations" / "R&D 100%.json").write_text("only here")
@@ -87,7 +93,7 @@ def test_connect_gives_up_with_azures_own_words(project, az, blobgate, monkeypat
     assert code == 2 and "Error: `az deployment group create` failed: ERROR: The property" in said
 
 
-def test_inside_a_hook_the_hooks_environment_wins_over_azds_current_one(project, az, blobgate, monkeypatch):
+def test_inside_a_hook_the_hooks_environment_wins_over_azds_current_one(project, az, linted, blobgate, monkeypatch):
     for name in az.outputs:
         monkeypatch.setenv(name, "staging")
     assert blobgate("push")[0] == 0

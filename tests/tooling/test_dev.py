@@ -64,7 +64,8 @@ def test_dev_serves_every_trigger_keeps_its_data_and_stops_all_it_started(projec
             queue.send_message(json.dumps({"file": f"data/été 100%+/{bad.name}", "force": True}))
         assert dev.line("Page") != page
 
-        assert blobgate("doctor", "--settings", ".blobgate/settings.json", "--probe", good)[0] == 0
+        code, said = blobgate("doctor", "--settings", ".blobgate/settings.json", "--probe", good)
+        assert code == 0, said
         assert blobgate("dev") == (2, "Error: blobgate is already running in this folder. Stop that one first.\n")
 
         children = psutil.Process(dev.pid).children(recursive=True)

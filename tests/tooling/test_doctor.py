@@ -10,6 +10,7 @@ import pytest
 from blobgate.cli.local.ports import Response, serve
 from blobgate.cli.local.web import answer
 from blobgate.errors import Outage
+from blobgate.rules import Config
 from blobgate.service import doctor, triggers
 from blobgate.service.checker import Checker
 from blobgate.service.cloud import Cloud
@@ -101,6 +102,15 @@ def test_wrong_keys_and_missing_settings_are_named_and_no_key_is_shown(values, a
     ]  # fmt: skip
 
 
+def test_an_alerts_secret_must_be_among_the_apps_settings_and_not_just_ours(project, monkeypatch):
+    (project / "config" / "routes.yml").write_text("routes: [{match: '*', suite: trips, notify: '${HOOK}'}]")
+    monkeypatch.setenv("HOOK", "https://ours.example/hook")
+    config = Config(project / "config")
+    finding = doctor.alert_settings(config, {})
+    assert not finding.ok and "needs the setting HOOK" in finding.text
+    assert doctor.alert_settings(config, {"HOOK": "https://theirs.example/hook"}).ok
+
+
 @pytest.fixture(scope="module")
 def checker():
     with Checker() as checker:
@@ -153,7 +163,7 @@ def test_the_command_lints_the_rules_that_are_on_the_share(values, az, blobgate)
     code, said = blobgate("doctor", "--deployment", "prod")
     assert code == 0
     assert [line.split()[1] for line in said.splitlines() if line.startswith("ok")] == [
-        "rules", "storage", "queues", "site", "topic",
+        "rules", "alerts", "storage", "queues", "site", "topic",
     ]  # fmt: skip
 
 

@@ -31,8 +31,10 @@ def _say(*parts: str | tuple[str, str]) -> None:
 @contextmanager
 def session(config: Path, port: int, storage_port: int) -> Iterator[Stack]:
     """Ends quietly on Ctrl-C, once the files in hand are done."""
-    logging.basicConfig(format="%(levelname)s %(message)s")
     with run_stack(config, port, storage_port) as stack:
+        logging.basicConfig(format="%(levelname)s %(message)s")
+        # The structured lines say what the verdicts say.
+        logging.getLogger("blobgate").addFilter(lambda record: not record.getMessage().startswith("{"))
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, signal.default_int_handler)
         Config(config).routing()
@@ -74,6 +76,6 @@ def _show(stack: Stack, event: Event) -> None:
     if run_id := event["data"].get("run_id"):
         stored = stack.blobs.get_blob_client(RUNS, f"{run_id}/result.json").download_blob().readall()
         console.print(render_terminal(Result.model_validate_json(stored).model_copy(update={"url": None})))
-    _say(("Event  ", "dim"), f"{event['type']}  {plain(event['subject'])}")
+    _say(("Event  ", "dim"), f"{event['type']}  {plain(event.get('subject', ''))}")
     if url := event["data"].get("url"):
         _say(("Page   ", "dim"), url)
