@@ -44,6 +44,9 @@ def session(config: Path, port: int, storage_port: int) -> Iterator[Stack]:
             yield stack
         except KeyboardInterrupt:
             _say("\nFinishing the files in hand. Press Ctrl-C again to stop now." if stack.host.busy else "")
+            stack.host.wait()
+            for event in stack.events():
+                _show(stack, event)
 
 
 def keep_serving(stack: Stack) -> None:

@@ -45,6 +45,10 @@ class Stack:
         self.drop.poll()
         self.host.poll(datetime.now(UTC))
         time.sleep(_POLL_SECONDS)
+        return self.events()
+
+    def events(self) -> list[Event]:
+        """Those that have come since the last call."""
         return [self.arrived.get() for _ in range(self.arrived.qsize())]
 
 
