@@ -13,6 +13,8 @@ from typing import NamedTuple
 CHANCE = 3.9
 # How far a suite, which cannot follow a trend, lets it run: in multiples of the time that the samples cover.
 _HORIZON = 4
+# And at most, on the logarithm. A season looks like a trend for a while, and must not make room for a halving.
+_FURTHEST = (-0.15, 0.8)
 
 
 class Range(NamedTuple):
@@ -24,13 +26,20 @@ class Range(NamedTuple):
     trend: float = 0
 
 
-def band(values: Sequence[float], error: float, floor: float, follow: bool, next_error: float | None = None) -> Range:
+def band(
+    values: Sequence[float],
+    error: float,
+    floor: float,
+    follow: bool,
+    next_error: float | None = None,
+    furthest: tuple[float, float] = (-math.inf, math.inf),
+) -> Range:
     """`error` is the chance in one of `values`, oldest first, and `next_error` that in the file to come.
 
     A band that can `follow` is for the very next file. Any other is for all files to come, and holds all `values`.
     """
     count = len(values)
-    usual, noise = _mean_and_deviation(values)
+    usual, noise = mean_and_deviation(values)
     offsets, total = [value - usual for value in values], noise
     trend, residuals, unexplained = _line(offsets)
     within = _within_two_levels(values)
@@ -51,13 +60,19 @@ def band(values: Sequence[float], error: float, floor: float, follow: bool, next
     chance = CHANCE * math.hypot(error if next_error is None else next_error, error / math.sqrt(count))
     room = math.hypot(chance, (1.2 + 12 / count) * between, floor)
     low, high = usual + real * min(offsets) - room, usual + real * max(offsets) + room
+    if follow and count >= 10:
+        # A figure that wanders, as in a slow season, is best foretold by its last value.
+        step = math.sqrt(sum((after - before) ** 2 for before, after in pairwise(values)) / (count - 1))
+        near = math.hypot(chance, (3.5 + 12 / count) * step, floor)
+        if 2 * near < high - low and step < 0.8 * total:
+            low, usual, high = values[-1] - near, values[-1], values[-1] + near
     if not follow:
-        run = trend * count * _HORIZON
+        run = min(max(trend * count * _HORIZON, furthest[0]), furthest[1])
         low, high = min(low + min(run, 0), min(values) - floor / 4), max(high + max(run, 0), max(values) + floor / 4)
     return Range(low, usual, high, trend)
 
 
-def _mean_and_deviation(values: Sequence[float]) -> tuple[float, float]:
+def mean_and_deviation(values: Sequence[float]) -> tuple[float, float]:
     mean = sum(values) / len(values)
     return mean, math.sqrt(sum((value - mean) ** 2 for value in values) / max(1, len(values) - 1))
 
@@ -82,7 +97,7 @@ def _within_two_levels(values: Sequence[float]) -> float | None:
         return None
     gap, cut = max((above - below, at) for at, (below, above) in enumerate(pairwise(ordered), 1))
     levels = ordered[:cut], ordered[cut:]
-    squares = sum(_mean_and_deviation(level)[1] ** 2 * (len(level) - 1) for level in levels)
+    squares = sum(mean_and_deviation(level)[1] ** 2 * (len(level) - 1) for level in levels)
     noise = math.sqrt(squares / (len(ordered) - 2))
     return noise if min(map(len, levels)) >= 2 and gap > 4 * noise else None
 
@@ -91,7 +106,7 @@ def ratio_band(
     values: Sequence[float], error: float, floor: float, follow: bool, next_error: float | None = None
 ) -> Range:
     """For figures above zero. The errors and `floor` are relative."""
-    found = band([math.log(value) for value in values], error, floor, follow, next_error)
+    found = band([math.log(value) for value in values], error, floor, follow, next_error, _FURTHEST)
     low, usual, high = (math.exp(min(edge, 600)) for edge in found[:3])
     return Range(low, usual, high, found.trend)
 
@@ -100,6 +115,6 @@ def share_band(parts: Sequence[tuple[int, int]], size: int, floor: float, follow
     """For a share of `size` rows, from pairs of a count and its total. On the arcsine, chance is the same for all."""
     angles = [math.asin(math.sqrt(count / total)) for count, total in parts]
     error = math.sqrt(sum(0.25 / total for _, total in parts) / len(parts))
-    found = band(angles, error, floor, follow, 0.5 / math.sqrt(size))
+    found = band(angles, error, floor, follow, 0.5 / math.sqrt(size), (-floor, floor))
     low, usual, high = (math.sin(min(max(edge, 0), math.pi / 2)) ** 2 for edge in found[:3])
     return Range(low, usual, high, found.trend)

@@ -28,7 +28,7 @@ def outward(value: float, side: int, step: float | None = None) -> float:
     return int(rounded) if rounded == int(rounded) and abs(rounded) < 2**53 else float(rounded)
 
 
-def _mostly(allowed: float) -> dict[str, float]:
+def _mostly(allowed: float) -> dict[str, Any]:
     return {"mostly": float(1 - Decimal(repr(outward(allowed, 1))))} if allowed else {}
 
 
@@ -105,7 +105,7 @@ class ColumnChecks:
         elif self._kind == "boolean":
             yield self._check("values_to_be_in_set", "all were true or false", "critical", value_set=[True, False])
         elif self._kind == "digits" and not listed and all(facts.whole and facts.least >= 0 for facts in files):
-            regex = "^[0-9]+$" if complete else r"^[0-9]+(\.0)?$"
+            regex = "^[0-9]+$" if complete else r"^[0-9]+(?:\.0)?$"
             yield self._check("values_to_match_regex", "all were codes of digits", self._proven, regex=regex)
         elif self._kind == "date":
             formats = figures.common_shapes(files)
@@ -126,9 +126,10 @@ class ColumnChecks:
         if not (coded or self._kind == "digits" or (self._kind == "number" and all(f.whole for f in files))):
             return False
         named = role_of(self._name) == "identifier"
-        if named and (self._samples[0].header[0] == self._name or (coded and min(f.least for f in files) >= 16)):
-            return True
+        leading = self._samples[0].header[0] == self._name or (coded and min(f.least for f in files) >= 16)
         repeats_by_chance = sum(f.filled * (f.filled - 1) / 2 / f.span for f in files if f.span)
+        if named and leading and repeats_by_chance < 0.001 * len(files):
+            return True
         return repeats_by_chance > 8 or ((named or coded) and all(facts.rising for facts in files))
 
     def _value_set(self, known: Categories) -> Check:
@@ -180,7 +181,7 @@ class ColumnChecks:
                 yield self._check("proportion_of_unique_values_to_be_between", seen, min_value=outward(low, -1))
 
     @property
-    def _outliers(self) -> dict[str, float]:
+    def _outliers(self) -> dict[str, Any]:
         """Enough for all that lies outside `low` and `high` in any sample."""
         return _mostly(min(0.21, max(0.01, 4 / self._size)))
 
@@ -194,7 +195,9 @@ class ColumnChecks:
         if drift.trend:
             run = 4 * len(files) * drift.trend * max(1, max(highs) / (drift.usual or 1) if min(lows) >= 0 else 1)
             low, high = low + min(run, 0), high + max(run, 0)
-        low, high = max(low, 0) if min(lows) >= 0 else low, min(high, 0) if max(highs) <= 0 else high
+        # Values that seldom came near zero, and move by an amount, may yet cross it.
+        signed = min(lows) > 0 and not figures.by_ratio(files)
+        low, high = max(low, 0) if min(lows) >= 0 and not signed else low, min(high, 0) if max(highs) <= 0 else high
         seen = f"all but a few values were {_between(lows + highs)}"
         bounds = {"min_value": outward(low, -1, high - low), "max_value": outward(high, 1, high - low)}
         return self._check("values_to_be_between", seen, **bounds | self._outliers)
@@ -214,7 +217,7 @@ class ColumnChecks:
             return
         lows, highs = [facts.low for facts in files], [facts.high for facts in files]
         if not shape:
-            bounds = {"max_value": math.ceil(outward(max(highs) * (1.5 + 1 / len(files)) + 4, 1))}
+            bounds: dict[str, Any] = {"max_value": math.ceil(outward(max(highs) * (1.5 + 1 / len(files)) + 4, 1))}
             bounds = ({"min_value": int(min(lows) / 2)} if min(lows) >= 4 else {}) | bounds
             seen = f"all but a few had {_between(lows + highs)} characters"
             yield self._check("value_lengths_to_be_between", seen, **bounds | self._outliers)

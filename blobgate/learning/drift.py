@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from blobgate.engine import Run
 from blobgate.learning.figures import rows_band
 from blobgate.learning.memory import LASTING, normal
-from blobgate.learning.summary import Summary, summarize
+from blobgate.learning.summary import VERSION, Summary, summarize
 from blobgate.learning.watch import ColumnWatch, Move
 from blobgate.learning.wording import change
 from blobgate.reading import Column
@@ -29,7 +29,7 @@ def compare(run: Run, drift: Drift, stored: Sequence[dict[str, Any]]) -> Drifted
     # An excluded column still tells whether the content is the same.
     now = summarize(data.table, columns, data.options.date_format, digest=True)
     now.columns = {name: facts for name, facts in now.columns.items() if fold(name) not in excluded}
-    history = [Summary.from_dict(past) for past in stored[-drift.window :]]
+    history = [Summary.from_dict(past) for past in stored[-drift.window :] if past.get("version") == VERSION]
     if len(history) < drift.min_runs:
         return Drifted([], [], now.to_dict())
 
@@ -86,6 +86,9 @@ def _of_header(now: Summary, history: list[Summary], left: set[str], public: tup
     # Where columns come and go, as the optional fields of records do, a new one is no news.
     fixed = all(len(names) == len(known) for names in past[-2 * LASTING :])
     new = [name for key, name in here.items() if key not in known and fixed]
+    order, usual = list(map(fold, filter(str.strip, now.header))), list(past[-1])
+    if now.ordered and order != usual and set(order) == set(usual) and all(list(p) == usual for p in past):
+        yield Move.of("header", "the columns are in another order")
     for names, words, proven in zip((lost, new), ("lacks", "also has"), public, strict=True):
         if names:
             said = f"the column{'s' * (len(names) > 1)} {listing(names)}" if proven else counted(len(names), "column")
@@ -99,5 +102,12 @@ def _problem(move: Move, drift: Drift, run: Run, columns: Mapping[str, Column]) 
         first = move.rows[:LINES_SHOWN]
         values = [value[:200] for value in columns[move.column].sent(first)]
         located = {"count": len(move.rows), "lines": run.data.table.lines[first].tolist(), "values": values}
-    said = {"message": move.words, "column": move.column, "hint": move.hint, "detail": move.detail}
-    return Problem(code="drift", severity=drift.severity, **said | located)
+    return Problem(
+        code="drift",
+        severity=drift.severity,
+        message=move.words,
+        column=move.column,
+        hint=move.hint,
+        detail=move.detail,
+        **located,
+    )

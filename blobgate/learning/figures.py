@@ -7,7 +7,7 @@ from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
-from blobgate.learning.bands import Range, band, ratio_band
+from blobgate.learning.bands import Range, band, mean_and_deviation, ratio_band
 from blobgate.learning.names import role_of
 from blobgate.learning.summary import MOST_CATEGORIES, NEAR, Facts
 
@@ -29,7 +29,7 @@ def rows_band(rows: Sequence[int], follow: bool) -> Range:
     # A feed with one row for each hour or branch varies less than chance would.
     steady = len(counts) >= 5 and max(counts) - min(counts) < math.sqrt(min(counts))
     error = 0 if steady else 1 / math.sqrt(median(counts))
-    return ratio_band(counts, error, 0.2 + 0.4 / len(counts), follow)
+    return ratio_band(counts, error, 0.15 + 1.35 / (len(counts) + 2), follow)
 
 
 def moves_on(name: str, files: Sequence[Facts]) -> bool:
@@ -99,27 +99,27 @@ def least_distinct(name: str, files: Sequence[Facts], size: int) -> int:
 
 def median_band(files: Sequence[Facts]) -> Range:
     """For all files to come."""
-    below, middle, above = (
-        median(f.near[0] for f in files),
-        median(f.median for f in files),
-        median(f.near[1] for f in files),
-    )
-    values, smaller = (
-        [f.median for f in files],
-        math.sqrt(median(f.filled for f in files) / min(f.filled for f in files)),
-    )
-    if below > 0 and _positive(files, values):
+    values = [facts.median for facts in files]
+    below, middle, above = median(f.near[0] for f in files), median(values), median(f.near[1] for f in files)
+    smaller = math.sqrt(median(facts.filled for facts in files) / min(facts.filled for facts in files))
+    if below > 0 and min(values) > 0 and by_ratio(files):
         error = max(math.log(middle / below), math.log(above / middle)) / NEAR
-        return ratio_band(values, error, _floor(files), False, error * math.sqrt(smaller))
-    error = max(middle - below, above - middle) / NEAR
-    return band(values, error, _plain_floor(files, middle), False, error * smaller)
+        found = ratio_band(values, error, _floor(files), False, error * math.sqrt(smaller))
+    else:
+        error = max(middle - below, above - middle) / NEAR
+        # What looks like a trend may be one slope of a season, which comes back further than the samples go.
+        floor = _plain_floor(files, middle) + (0 if by_ratio(files) else max(values) - min(values))
+        found = band(values, error, floor, False, error * smaller)
+    # The median of small counts moves in whole steps.
+    step = all(facts.whole for facts in files)
+    return found._replace(low=min(found.low, min(values) - step), high=max(found.high, max(values) + step))
 
 
 def mean_band(files: Sequence[Facts], size: int, follow: bool) -> Range:
     values = [facts.mean for facts in files]
     typical = median(facts.filled for facts in files)
     # Drawing in the furthest values hides a little of the chance.
-    if _positive(files, values):
+    if by_ratio(files):
         unit = 1.1 * math.sqrt(sum((facts.spread / facts.mean) ** 2 for facts in files) / len(files))
         return ratio_band(values, unit / math.sqrt(typical), _floor(files), follow, unit / math.sqrt(size))
     unit = 1.2 * math.sqrt(sum(facts.spread**2 for facts in files) / len(files))
@@ -139,9 +139,16 @@ def common_shapes(files: Sequence[Facts]) -> list[str]:
     return [shape for shape in files[0].shapes if all(shape in facts.shapes for facts in files)]
 
 
-def _positive(files: Sequence[Facts], centres: list[float]) -> bool:
-    """Whether changes are best told as ratios: not where a few refunds are more than a few, nor near zero."""
-    return min(centres) > 0 and all(facts.low >= 0 or facts.near[0] > 0.1 * -facts.low for facts in files)
+def by_ratio(files: Sequence[Facts]) -> bool:
+    """Whether numbers change by a factor, as prices do, and not by an amount that can cross zero, as degrees do."""
+    # A few refunds do not make prices a signed quantity.
+    if not all(f.mean > 0 and (f.low >= 0 or (f.median > 0 and f.high - f.median > 2 * f.median)) for f in files):
+        return False
+    if len(files) < 4 or not all(facts.spread for facts in files):
+        return True
+    # A factor takes the spread along.
+    plain = mean_and_deviation([math.log(facts.spread) for facts in files])[1]
+    return mean_and_deviation([math.log(facts.spread / facts.mean) for facts in files])[1] < 2 * plain + 0.03
 
 
 def _floor(files: Sequence[Facts]) -> float:
@@ -149,4 +156,4 @@ def _floor(files: Sequence[Facts]) -> float:
 
 
 def _plain_floor(files: Sequence[Facts], centre: float) -> float:
-    return _floor(files) * max(abs(centre), 2 * median(facts.spread for facts in files))
+    return max(_floor(files) * abs(centre), (0.4 if by_ratio(files) else 2) * median(facts.spread for facts in files))

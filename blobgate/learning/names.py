@@ -12,8 +12,9 @@ _LAST_WORDS: dict[Role, str] = {
     "moving": "year quarter month week day period date datetime timestamp ts at epoch version batch seq sequence",
     "private": (
         "email mail phone mobile fax ssn iban password secret address street surname firstname lastname fullname "
-        "username user login customer client patient employee person author owner contact agent rep manager assignee by "
-        "comment comments note notes remark remarks description message text title subject body review feedback"
+        "username user login customer client patient employee person author owner contact agent rep manager "
+        "assignee by comment comments note notes remark remarks "
+        "description message text title subject body review feedback"
     ),
 }
 _ROLES = {word: role for role, words in _LAST_WORDS.items() for word in words.split()}

@@ -8,7 +8,8 @@ _MONTHS = (
     "jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|(nov|dec)(ember)?"
 )
 _EXTENSION = re.compile(r"(\.[a-z][a-z0-9]{0,6})?(\.gz|\.gzip|\.zip)?$")
-_TOKEN = re.compile(r"\d+|[^\W\d_]+|.", re.DOTALL)
+# A lone digit belongs to a lone letter before it, as in s3 or v2.
+_TOKEN = re.compile(r"(?<![^\W_])[a-z]\d(?!\d)|\d+|[^\W\d_]+|.", re.DOTALL)
 
 
 def _fixed(names: Sequence[str]) -> tuple[str, str, str]:
@@ -27,9 +28,7 @@ def _fixed(names: Sequence[str]) -> tuple[str, str, str]:
 def _shared(stems: list[list[str]]) -> list[str]:
     shared: list[str] = []
     for tokens in zip(*stems, strict=False):
-        # A lone digit belongs to the word before it, as in s3 or v2.
-        counts = tokens[0].isdigit() and (len(tokens[0]) > 1 or not "".join(shared[-1:]).isalpha())
-        if len(set(tokens)) > 1 or counts or re.fullmatch(_MONTHS, tokens[0]):
+        if len(set(tokens)) > 1 or tokens[0].isdigit() or re.fullmatch(_MONTHS, tokens[0]):
             break
         shared.append(tokens[0])
     return shared

@@ -10,9 +10,6 @@ from blobgate.reading.table import counted
 from blobgate.rules import Check, Suite
 from blobgate.rules.sentences import listing
 
-# Their records name each field, so the order means nothing.
-_UNORDERED = ("json", "jsonl", "xml")
-
 
 def suite_of(samples: Sequence[Summary], name: str) -> Suite:
     """`samples` are oldest first, which is how a trend is told."""
@@ -39,7 +36,7 @@ def suite_of(samples: Sequence[Summary], name: str) -> Suite:
 
 def _header(samples: Sequence[Summary], shared: list[str], source: str) -> Iterator[Check]:
     names = [name for name in shared if all(name in sample.header for sample in samples)]
-    if all(sample.header == names and sample.format not in _UNORDERED for sample in samples):
+    if all(sample.header == names and sample.ordered for sample in samples):
         notes = f"{source}: these columns, in this order."
         yield Check("expect_table_columns_to_match_ordered_list", {"column_list": names}, notes=notes)
     elif names:

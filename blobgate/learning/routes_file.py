@@ -33,7 +33,7 @@ def _edit(text: str, entry: dict[str, Any], place: int) -> str:
     yaml = YAML()
     document = yaml.load(text)
     routes = document["routes"]
-    if routes.fa.flow_style():
+    if not routes or routes.fa.flow_style():
         # There are no lines to put one between, so the parser writes the file anew. It keeps the comments.
         yaml.preserve_quotes, yaml.width = True, 4096
         yaml.indent(mapping=2, sequence=4, offset=2)

@@ -22,6 +22,8 @@ from blobgate.reading.dates import formats_of
 # "digits" are codes such as 007: text to us, and numbers to pandas.
 Kind = Literal["empty", "number", "digits", "boolean", "date", "text", "other"]
 
+# Summaries are stored. Count this up when their fields change, and each feed starts its history anew.
+VERSION = 1
 MOST_CATEGORIES = 60
 # How many standard errors from the median `Facts.near` lies.
 NEAR = 3.0
@@ -78,10 +80,12 @@ class Summary:
 
     rows: int
     header: list[str]
-    format: str
+    # False where records name each field, so that the order of the header means nothing.
+    ordered: bool
     columns: dict[str, Facts]
     content: str = ""
     moved: list[str] = field(default_factory=list)
+    version: int = VERSION
 
     def to_dict(self) -> dict[str, Any]:
         usual = vars(Facts("empty"))
@@ -93,7 +97,9 @@ class Summary:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
-        return cls(**stored | {"columns": {name: Facts(**facts) for name, facts in stored["columns"].items()}})
+        summary = cls(**stored)
+        summary.columns = {name: Facts(**facts) for name, facts in stored["columns"].items()}
+        return summary
 
 
 def summarize(table: Table, columns: Mapping[str, Column], date_format: str | None, digest: bool = False) -> Summary:
@@ -108,7 +114,7 @@ def summarize(table: Table, columns: Mapping[str, Column], date_format: str | No
     found = list((in_parallel if table.rows >= _THREADS_FROM_ROWS else map)(one, columns))
     content = hashlib.sha256(b"".join(content for _, content in found)).hexdigest()[:32] if digest else ""
     facts = {name: facts for name, (facts, _) in zip(columns, found, strict=True)}
-    return Summary(table.rows, table.header, table.read["format"], facts, content)
+    return Summary(table.rows, table.header, table.read["format"] not in ("json", "jsonl", "xml"), facts, content)
 
 
 def _facts(name: str, column: Column, typed: bool, date_format: str | None) -> tuple[Facts, View]:

@@ -1,0 +1,310 @@
+import io
+import json
+import subprocess
+import sys
+import weakref
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from benchmarks.feeds import as_csv
+from benchmarks.learning import DRIFT, FEEDS
+from blobgate.errors import BlobgateError
+from blobgate.gate import arrive, judge
+from blobgate.learning import learn, merge, parse_defined, samples
+from blobgate.learning.feed import suite_bytes
+from blobgate.rules import ReadOptions, Rules, parse_suite
+
+TAXI = Path(__file__).parents[3] / "shared/data/taxi-tutorial"
+
+
+def written(folder, *frames, suffix="csv"):
+    paths = [folder / f"{number}.{suffix}" for number in range(len(frames))]
+    writers = {"parquet": "to_parquet", "xlsx": "to_excel"}
+    for path, frame in zip(paths, frames, strict=True):
+        if isinstance(frame, str):
+            path.write_text(frame)
+        elif suffix == "jsonl":
+            frame.to_json(path, orient="records", lines=True)
+        else:
+            getattr(frame, writers.get(suffix, "to_csv"))(path, index=False)
+    return paths
+
+
+def problems(suite, path, options=None):
+    """Of the suite as it is read back from its file."""
+    stored = parse_suite("feed", "feed.json", suite_bytes(suite))
+    with path.open("rb") as stream:
+        return judge(stream, arrive(path.name), Rules.of(stored, options)).problems
+
+
+def on(suite, column):
+    return {check.kind.removeprefix("column_"): check for check in suite.checks if check.columns == [column]}
+
+
+def learned(folder, feed, days=6):
+    return learn(written(folder, *(FEEDS[feed].file(7, day) for day in range(days))), feed)
+
+
+@pytest.mark.skipif(not TAXI.is_dir(), reason="The taxi samples are not beside the project.")
+def test_january_flags_the_passenger_count_of_february():
+    january, february = sorted(TAXI.glob("*.csv"))
+    suite = learn([january], "taxi")
+    assert problems(suite, january) == []
+    found = {problem.column: problem for problem in problems(suite, february)}
+    assert (found["passenger_count"].count, found["passenger_count"].lines[:3]) == (1579, [16, 26, 80])
+    # In February, 6% of the trips have an extra that January hardly had.
+    assert found.keys() <= {"passenger_count", "extra"}
+
+
+@pytest.mark.parametrize("feed", FEEDS)
+def test_the_suite_passes_in_plain_gx(tmp_path, feed):
+    import great_expectations as gx
+
+    suite = learned(tmp_path, feed, days=3)
+    context = gx.get_context(mode="ephemeral")
+    context.variables.progress_bars = {"globally": False}
+    source = context.data_sources.add_pandas("files").add_dataframe_asset("feed")
+    batch = source.add_batch_definition_whole_dataframe("all").get_batch({"dataframe": pd.read_csv(tmp_path / "1.csv")})
+    result = batch.validate(gx.ExpectationSuite(**json.loads(suite_bytes(suite))))
+    assert [failed.expectation_config for failed in result.results if not failed.success] == []
+    assert len(result.results) == len(suite.checks)
+
+
+def test_structure_is_critical_and_statistics_warn(tmp_path):
+    suite = learned(tmp_path, "seasonal")
+    severities = {name: {kind: c.severity[0] for kind, c in on(suite, name).items()} for name in ("receipt", "price")}
+    assert severities["receipt"] == {
+        "values_to_not_be_null": "c",
+        "values_to_be_unique": "c",
+        "values_to_match_regex": "c",
+    }
+    assert {kind for kind, severity in severities["price"].items() if severity == "c"} == {
+        "values_to_not_be_null",
+        "values_to_be_in_type_list",
+    }
+    assert {"values_to_be_between", "median_to_be_between", "stdev_to_be_between"} <= severities["price"].keys()
+    assert on(suite, "sold_on")["values_to_match_strftime_format"].kwargs["strftime_format"] == "%Y-%m-%d"
+    assert all(check.notes.startswith("Learned from 6 files with") for check in suite.checks)
+
+
+def test_a_value_set_needs_no_length_pattern_or_range(tmp_path):
+    suite = learned(tmp_path, "small")
+    assert on(suite, "status").keys() == {
+        "values_to_not_be_null",
+        "values_to_be_in_set",
+        "unique_value_count_to_be_between",
+    }
+    assert on(suite, "vat")["values_to_be_in_set"].kwargs["value_set"] == [0, 0.09, 0.21]
+    assert "values_to_be_between" not in on(suite, "vat")
+
+
+@pytest.mark.parametrize("days", [1, 6])
+def test_what_moves_on_by_nature_gets_no_bounds(tmp_path, days):
+    suite = learned(tmp_path, "growing", days)
+    for name in ("event", "created", "account_no", "served_total"):
+        assert not any(word in kind for kind in on(suite, name) for word in ("s_to_be_between", "median", "in_set"))
+
+
+def test_periods_and_what_one_file_has_throughout_get_no_set(tmp_path):
+    frame = pd.DataFrame(
+        {"region": "north", "year": 2026, "label": ["2026-01", "2026-02"] * 100, "month": ["May", "June"] * 100}
+    )
+    assert not any("in_set" in check.kind for check in learn(written(tmp_path, frame), "feed").checks)
+
+
+def test_no_free_text_or_identifier_is_copied(tmp_path):
+    few = {
+        "email": ["ann@example.org", "bob@example.org"],
+        "sent_to": ["ann@example.org", "bob@example.org"],
+        "customer_name": ["Annabel", "Roberta"],
+        "customer_id": [73519, 88211],
+        "card": ["DE44500105175407324931", "NL91ABNA0417164300"],
+        "said": ["please leave the parcel with the neighbour", "ring twice as the bell is broken"],
+    }
+    frame = pd.DataFrame({name: values * 100 for name, values in few.items()})
+    text = suite_bytes(learn(written(tmp_path, frame, frame, frame), "feed")).decode()
+    assert [value for values in few.values() for value in values if str(value) in text] == []
+
+
+def test_ids_that_only_happen_not_to_repeat_are_not_called_unique(tmp_path):
+    ids = np.random.default_rng(1).choice(50_000, 40, replace=False)
+    assert "values_to_be_unique" not in on(learn(written(tmp_path, pd.DataFrame({"shop_id": ids})), "feed"), "shop_id")
+
+
+def test_a_counter_may_gain_a_digit(tmp_path):
+    early, late = (pd.DataFrame({"ticket": [f"T-{n}" for n in range(at, at + 99)]}) for at in (900, 9990))
+    paths = written(tmp_path, early, late)
+    assert problems(learn(paths[:1], "feed"), paths[1]) == []
+
+
+def test_dates_in_doubt_get_no_format_until_it_is_settled(tmp_path):
+    paths = written(tmp_path, "on,n\n01/02/2027,1\n03/02/2027,2\n", "on,n\n13/02/2027,1\n")
+    doubtful = learn(paths[:1], "feed")
+    assert "values_to_match_strftime_format" not in on(doubtful, "on") and "date_format" in doubtful.notes
+    for suite in (learn(paths, "feed"), learn(paths[:1], "feed", options=ReadOptions(date_format="%d/%m/%Y"))):
+        assert on(suite, "on")["values_to_match_strftime_format"].kwargs["strftime_format"] == "%d/%m/%Y"
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "xlsx", "jsonl"])
+def test_other_formats(tmp_path, suffix):
+    frames = [FEEDS["small"].file(3, day) for day in range(4)]
+    if suffix != "jsonl":
+        frames = [
+            frame.assign(issued=pd.to_datetime(frame.issued, dayfirst=True), paid=frame.vat > 0) for frame in frames
+        ]
+    *good, halved = written(tmp_path, *frames, frames[0].assign(price=frames[0].price / 100), suffix=suffix)
+    suite = learn(good, "feed")
+    assert [problems(suite, path) for path in good] == [[]] * 4
+    assert {problem.column for problem in problems(suite, halved)} == {"price"}
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["a,b\n1,x\n"],
+        ['a\n""\n'],
+        [",a\n0,1\n1,2\n"],
+        ["a,b\n1,2\n", "b,a\n1,2\n"],
+        ["a,b\n1,2\n", "A,b,c\n1,2,3\n"],
+        ["a,b\n1,2\n", "c,d\n1,2\n"],
+        ["a;b\n1,5;1.234\n2,5;2.345\n"],
+        ['a,b\n"1,234",99999999999999999999999\n"2,345",1e300\n'],
+    ],
+)
+def test_odd_samples_pass_their_own_suite(tmp_path, texts):
+    paths = written(tmp_path, *texts)
+    suite = learn(paths, "feed")
+    assert [problems(suite, path) for path in paths] == [[]] * len(paths)
+
+
+CELLS = [
+    st.integers(-5, 5).map(str),
+    st.integers(0, 10**20).map(str),
+    st.floats(allow_nan=False).map(str),
+    st.floats(0, 100).map("{:.2f}".format),
+    st.integers(0, 2000).map("{:04d}".format),
+    st.dates().map(str),
+    st.dates().map("{:%d/%m/%Y}".format),
+    st.from_regex(r"[A-C]{1,2}[-.\]\\ ][0-9]{2}", fullmatch=True),
+    st.text("aB 1,.é\n-", max_size=6),
+    *(
+        st.sampled_from(few)
+        for few in (["true", "False"], ["0"], ["0", "0.5"], ["1,5", "1.000"], ["a", "B"], ["01", "+2"])
+    ),
+]
+ODD = st.sampled_from(["", " ", "NA", "None", "null", "x", " 1", "-0", "1e9", "0x1f", "inf", "2027-02-30"])
+
+
+@st.composite
+def feeds(draw):
+    pools = [draw(st.lists(draw(st.sampled_from(CELLS)), min_size=1, max_size=30)) for _ in range(3)]
+    pools = [pool * 3 + draw(st.lists(ODD, max_size=1)) for pool in pools]
+    rng = np.random.default_rng(draw(st.integers(0, 99)))
+    sizes = draw(st.lists(st.sampled_from([1, 2, 9, 19, 20, 45, 260]), min_size=1, max_size=6))
+    names = ["id", "b", "c"]
+    return [
+        pd.DataFrame({name: rng.choice(pool, size) for name, pool in zip(names, pools, strict=True)} | {"d": "x"})
+        for size in sizes
+    ]
+
+
+@settings(max_examples=120, deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck))
+@given(frames=feeds(), trim=st.booleans())
+def test_every_sample_passes(tmp_path, frames, trim):
+    paths, options = written(tmp_path, *frames), ReadOptions(trim=trim)
+    suite = learn(paths, "feed", options=options)
+    assert [problem for path in paths for problem in problems(suite, path, options)] == []
+
+
+@settings(max_examples=40, deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck))
+@given(usual=feeds(), other=feeds())
+def test_drift_judges_any_files(usual, other):
+    history = []
+    for frame in (usual * 8)[:9] + other:
+        result = judge(io.BytesIO(as_csv(frame)), arrive("a.csv"), DRIFT, history)
+        assert result.success, result.problems
+        assert all(band.low <= band.high for band in result.bands)
+        history.append(json.loads(json.dumps(result.summary, allow_nan=False)))
+
+
+@pytest.mark.parametrize("title", ["Weekly stock\n\n", "Weekly stock,,\n,,\n"])
+def test_title_rows_are_not_taken_for_the_header(tmp_path, title):
+    (path,) = written(tmp_path, f"{title}item,count,price\nbolt,1,2.5\nnut,2,0.5\n")
+    suite = learn([path], "feed")
+    assert suite.checks[0].kwargs == {"column_list": ["item", "count", "price"]}
+    assert problems(suite, path) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("", "is empty"),
+        ("a,b\n", "no data rows"),
+        ("a,b\n1,2\n3\n", "line 3. Each row must have 2 fields"),
+        ('a,b\n1,"2\n', "quote"),
+        ("a,a\n1,2\n", "more than once"),
+    ],
+)
+def test_an_unsound_sample_is_refused(tmp_path, text, said):
+    with pytest.raises(BlobgateError, match=rf"0\.csv.*{said}"):
+        learn(written(tmp_path, text), "feed")
+
+
+def test_an_empty_sample_counts_where_the_route_allows_it(tmp_path):
+    frame, options = FEEDS["small"].file(1, 0), ReadOptions(allow_empty=True)
+    paths = written(tmp_path, frame, frame.head(0))
+    assert [problems(learn(paths, "feed", options=options), path, options) for path in paths] == [[], []]
+
+
+def test_one_file_is_in_memory_at_a_time(tmp_path, monkeypatch):
+    tables, read = [], samples.read
+
+    def watched(*arguments):
+        assert [table() for table in tables] == [None] * len(tables)
+        tables.append(weakref.ref(table := read(*arguments)))
+        return table
+
+    monkeypatch.setattr(samples, "read", watched)
+    learned(tmp_path, "skewed", days=3)
+    assert len(tables) == 3
+
+
+def test_an_excluded_column_is_not_even_named(tmp_path):
+    (path,) = written(tmp_path, as_csv(FEEDS["small"].file(1, 0)).decode())
+    suite = learn([path], "feed", ["supplier"])
+    assert b"supplier" not in suite_bytes(suite) and problems(suite, path) == []
+    with pytest.raises(BlobgateError, match="Did you mean `supplier`"):
+        learn([path], "feed", ["suplier"])
+
+
+def test_a_defined_check_replaces_its_like(tmp_path):
+    suite = learned(tmp_path, "small")
+    entries = [
+        {"type": "ExpectColumnValuesToBeBetween", "kwargs": {"column": "price", "min_value": 1}},
+        {"type": "expect_column_max_to_be_between", "kwargs": {"column": "hours", "max_value": 99}},
+    ]
+    (tmp_path / "mine.json").write_text(json.dumps(entries))
+    defined = parse_defined(json.dumps(entries))
+    assert defined == parse_defined(str(tmp_path / "mine.json"))
+    merged = merge(suite, defined, exclude=["vat"])
+    assert on(merged, "price") == on(suite, "price") | {"values_to_be_between": defined[0]}
+    assert on(merged, "hours") == on(suite, "hours") | {"max_to_be_between": defined[1]}
+    assert on(merged, "vat") == {}
+
+
+@pytest.mark.parametrize(
+    ("text", "said"), [("[{", "not valid JSON"), ("[1]", "list of checks"), ("[{}]", "no `type`"), ("gone", "No such")]
+)
+def test_a_faulty_definition_is_explained(text, said):
+    with pytest.raises(BlobgateError, match=said):
+        parse_defined(text)
+
+
+def test_definitions_load_neither_gx_nor_pandas():
+    code = "import sys, blobgate.learning.define; print({'pandas', 'great_expectations'} & set(sys.modules))"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
