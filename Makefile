@@ -5,7 +5,7 @@ PYTHON ?= $(shell for name in python3 python3.13 python3.12 python3.11; do $$nam
 BIN := .venv/bin
 READY := .venv/installed
 
-.PHONY: help install demo test lint lock schemas
+.PHONY: help install demo test lint bench lock schemas
 
 help: ## List these commands
 	@sed -n 's/^\([a-z]*\):.*## /make \1: /p' Makefile
@@ -24,6 +24,10 @@ lint: $(READY) ## Check the style, the types and the direction of imports
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: $(READY) ## Time blobgate beside plain GX and pandera. Run it on an idle machine
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[bench]'
+	$(BIN)/python -m benchmarks.speed
 
 schemas: $(READY) ## Write schemas/ anew from the models
 	$(BIN)/python schemas/generate.py
