@@ -8,7 +8,7 @@ from typing import Any
 from jsonschema import SchemaError
 from jsonschema.validators import validator_for
 
-from blobgate.engine import screens  # noqa: F401  (registers its providers)
+from blobgate.engine import providers  # noqa: F401  (it registers them)
 from blobgate.engine.conditions import Condition, parse_condition
 from blobgate.engine.gx import BUILT_IN, LOCK, Engine, ValidationError, settle
 from blobgate.engine.lenses import BOUNDED, TYPE_CHECKS, Seeing, holdings, is_date, listed, seeing

@@ -18,7 +18,6 @@ try:
     from great_expectations.expectations import registry
     from great_expectations.expectations.expectation import ColumnMapExpectation, Expectation
     from great_expectations.expectations.legacy_row_conditions import condition as legacy_grammar
-    from great_expectations.expectations.metrics import column_condition_partial
     from great_expectations.expectations.row_conditions import PassThroughCondition, deserialize_row_condition
     from great_expectations.validator.metric_configuration import MetricConfiguration
     from great_expectations.validator.validation_graph import ValidationGraph
@@ -41,7 +40,6 @@ __all__ = [
     "ValidationError",
     "ValidationGraph",
     "Validator",
-    "column_condition_partial",
     "deserialize_row_condition",
     "legacy_grammar",
     "parse_suite_parameter",

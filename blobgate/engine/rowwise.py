@@ -9,7 +9,7 @@ import pandas as pd
 from blobgate.engine.checks import Compiled
 from blobgate.engine.data import markers
 from blobgate.engine.gx import engine_of
-from blobgate.engine.screens import possible_repeats
+from blobgate.engine.repeats import possible_repeats
 from blobgate.reading import View
 from blobgate.reading.arrays import Mask, Rows
 

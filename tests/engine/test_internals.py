@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from blobgate.engine import gx
 from blobgate.engine.checks import compile_check
-from blobgate.engine.screens import possible_repeats
+from blobgate.engine.repeats import possible_repeats
 from blobgate.reading import View
 from blobgate.rules import Check
 
@@ -37,7 +37,7 @@ def test_a_replaced_provider_serves_our_engine_alone():
         for engine in (gx.Engine(), gx.PandasExecutionEngine())
     ]
     assert [module.partition(".")[0] for module in modules] == ["blobgate", "great_expectations"], (
-        "see engine/screens.py"
+        "see engine/providers.py"
     )
 
 

@@ -1,70 +1,17 @@
-"""Quick tests that settle most cells, so that GX's own metric runs only on the rest."""
+"""Which rows could be repeats, found by sorting fingerprints. GX's own check of uniqueness then runs on those."""
 
-import inspect
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from blobgate.engine.gx import Engine, PandasExecutionEngine, column_condition_partial, registry
 from blobgate.reading import View
 from blobgate.reading.arrays import Mask, Rows, buffers, by_chunk
-from blobgate.reading.dates import formats_of
-from blobgate.reading.layouts import screen
 
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 _LOW_BYTES = np.array([2 ** (8 * size) - 1 for size in range(9)], np.uint64)
-
-
-def _original(name: str) -> Any:
-    owner, provider = registry.get_metric_provider(f"{name}.condition", PandasExecutionEngine())
-    return lambda column, **kwargs: inspect.unwrap(provider)(owner, column, **kwargs)
-
-
-_strptime = _original("column_values.match_strftime_format")
-_dateutil = _original("column_values.dateutil_parseable")
-
-
-def _text(column: pd.Series) -> pa.ChunkedArray | None:
-    arrow = isinstance(column.array, pd.arrays.ArrowStringArray) and len(column)
-    return column.array.__arrow_array__() if arrow else None
-
-
-def _complete(column: pd.Series, holds: Mask, unsettled: Mask, original: Any, **kwargs: Any) -> pd.Series:
-    if unsettled.any():
-        codes, distinct = pd.factorize(column[unsettled])
-        holds[unsettled] = original(pd.Series(distinct), **kwargs).to_numpy(bool)[codes]
-    return pd.Series(holds, column.index, copy=False)
-
-
-def _match_strftime(cls: Any, column: pd.Series, strftime_format: str, **_: Any) -> pd.Series:
-    if (text := _text(column)) is None:
-        return _strptime(column, strftime_format=strftime_format)
-    times = screen(text, strftime_format, with_values=False)
-    return _complete(column, times.ok, times.open, _strptime, strftime_format=strftime_format)
-
-
-def _dateutil_parseable(cls: Any, column: pd.Series, **_: Any) -> pd.Series:
-    text = _text(column)
-    spelling = "" if text is None else formats_of(text[0].as_py()).get("", "")
-    if spelling not in ("%Y-%m-%d", "%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%S"):
-        return _dateutil(column)
-    holds = screen(text, spelling, with_values=False).ok
-    return _complete(column, holds, ~holds, _dateutil)
-
-
-def _replace(name: str, core: Any) -> None:
-    """Only the provider is registered: a provider class would also replace the metrics that derive from it."""
-    owner, _ = registry.get_metric_provider(f"{name}.condition", PandasExecutionEngine())
-    provider = column_condition_partial(engine=Engine)(core)
-    registry._registered_metrics[f"{name}.condition"]["providers"][Engine.__name__] = (owner, provider)
-
-
-_replace("column_values.match_strftime_format", _match_strftime)
-_replace("column_values.dateutil_parseable", _dateutil_parseable)
 
 
 def possible_repeats(views: Sequence[View], among: Mask | None) -> Rows:
