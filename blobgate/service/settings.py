@@ -56,8 +56,7 @@ class Settings:
         """Send with `topic.send`: this client ignores any retry or time-out option given here."""
         endpoint = self._required("EVENT_GRID_ENDPOINT", "the address of the Event Grid topic")
         key = self.values.get("EVENT_GRID_KEY")
-        client_id = self.values.get("EVENT_GRID_CLIENT_ID") or self.values.get("DATA_STORAGE__clientId")
-        credential = AzureKeyCredential(key) if key else self._identity(client_id)
+        credential = AzureKeyCredential(key) if key else self._identity(self.values.get("DATA_STORAGE__clientId"))
         return EventGridPublisherClient(endpoint, credential)
 
     def site_url(self) -> str:

@@ -26,8 +26,8 @@ class Version(NamedTuple):
 
     @classmethod
     def of(cls, found: BlobProperties | None) -> Self | None:
-        """None where there is no blob, or only the marker of a folder."""
-        if found is None or found.name.endswith("/"):
+        """None where there is no blob, only the marker of a folder, or a copy that is still under way."""
+        if found is None or found.name.endswith("/") or found.copy.status == "pending":
             return None
         if any(
             (key.lower(), value.lower()) == ("hdi_isfolder", "true") for key, value in (found.metadata or {}).items()
@@ -65,7 +65,8 @@ class BlobStream(Seekable):
         start, pinned = number * BLOCK, blobs.unchanged(self._etag)
         # The bytes as sent: left to itself, the SDK unpacks a blob that has a Content-Encoding.
         try:
-            return self._blob.download_blob(start, min(BLOCK, self.size - start), decompress=False, **pinned).readall()
+            download = self._blob.download_blob(start, min(BLOCK, self.size - start), decompress=False, **pinned)
+            return bytes(download.readall())
         except (ResourceModifiedError, ResourceNotFoundError):
             raise Superseded from None
 

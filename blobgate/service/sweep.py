@@ -9,7 +9,6 @@ from datetime import datetime, timedelta
 
 from blobgate.errors import RulesError
 from blobgate.result import Status
-from blobgate.rules import Routing
 from blobgate.rules.config import WATCHED_CONTAINER
 from blobgate.service import jobs, late
 from blobgate.service.cloud import Cloud
@@ -26,11 +25,17 @@ log = logging.getLogger("blobgate")
 
 def sweep(cloud: Cloud) -> None:
     cloud.prepare()
-    now, routing = cloud.clock(), _routing(cloud)
+    now = cloud.clock()
     room = max(0, BACKLOG - (cloud.queue.get_queue_properties().approximate_message_count or 0))
     runs = cloud.claims.abandoned()[:room]
     for run_id in runs:
         jobs.send(cloud.queue, FinishRun(run=run_id))
+    try:
+        routing = cloud.config.routing()
+    except RulesError as error:
+        # Without `ignore`, every old file that it covers would now raise an error.
+        log.error("The sweep looks at no files until routes.yml is mended. %s", error)
+        return
 
     # Hashes keep a million results in under 100 MB.
     judged: set[int] = set()
@@ -44,7 +49,9 @@ def sweep(cloud: Cloud) -> None:
     expected = [route for route in routing.routes if route.expect]
     waiting: dict[str, list[datetime]] = defaultdict(list)
     queued = 0
-    for name, version in _files(cloud, routing):
+    for name, version in _files(cloud):
+        if routing.ignores(name):
+            continue
         if expected and (found := routing.find(name)) and found[0].expect:
             waiting[late.key(found[0])].append(version.modified)
         key = hash((output_name(name), version.etag))
@@ -63,22 +70,14 @@ def sweep(cloud: Cloud) -> None:
 def revalidate(cloud: Cloud, prefix: str, checkpoint: str | None = None, force: bool = False) -> Iterator[str]:
     """Queue and yield each file that starts with `prefix`, in which the container's name may be left out."""
     token = force and uuid.uuid4().hex
-    for name, _ in _files(cloud, Routing(routes=[]), prefix.removeprefix(f"{WATCHED_CONTAINER}/")):
+    for name, _ in _files(cloud, prefix.removeprefix(f"{WATCHED_CONTAINER}/")):
         job = CheckFile(file=f"{WATCHED_CONTAINER}/{name}", checkpoint=checkpoint, force=token)
         jobs.send(cloud.queue, job)
         yield job.file
 
 
-def _routing(cloud: Cloud) -> Routing:
-    try:
-        return cloud.config.routing()
-    except RulesError:
-        # Each file's own run says what is wrong.
-        return Routing(routes=[])
-
-
-def _files(cloud: Cloud, routing: Routing, prefix: str = "") -> Iterator[tuple[str, Version]]:
+def _files(cloud: Cloud, prefix: str = "") -> Iterator[tuple[str, Version]]:
     for blob in cloud.data.list_blobs(prefix or None, include=["metadata"]):
         readable = blob.blob_tier != "Archive" and jobs.addressable(blob.name)
-        if readable and (version := Version.of(blob)) and not routing.ignores(blob.name):
+        if readable and (version := Version.of(blob)):
             yield blob.name, version

@@ -56,12 +56,13 @@ class Target(NamedTuple):
 
     def service(self) -> "NotifyBase":
         """Raises RulesError or Unset. It makes no request."""
-        from apprise import Apprise, NotificationManager
+        from apprise import Apprise
+        from apprise.plugins import N_MGR
 
         unusable = RulesError(f"{self.label} does not give an address that Apprise can send to.")
         # A misspelt scheme shows even where the rest of the address is a setting that is not set here.
         scheme = re.match(r"(?!https?:)(\w+)://", str(self.action.settings.get("url")))
-        if scheme and scheme[1].lower() not in NotificationManager():
+        if scheme and scheme[1].lower() not in N_MGR:
             raise unusable
         kind = _KINDS.get(self.action.kind, self.action.kind)
         url = self._url(kind)

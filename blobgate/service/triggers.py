@@ -34,7 +34,7 @@ def current() -> Cloud:
 
 
 def on_blob(cloud: Cloud, container: str, name: str) -> None:
-    _handle(cloud, _jobs(json.dumps({"file": f"{container}/{name}"}).encode(), ""))
+    _handle(cloud, _jobs(json.dumps({"file": f"{container}/{name}"}).encode(), "of the blob trigger"))
 
 
 def on_message(cloud: Cloud, message: func.QueueMessage) -> None:

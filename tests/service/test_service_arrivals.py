@@ -1,11 +1,15 @@
 import base64
 import gzip
+import io
 import json
 import logging
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from azure.storage.blob import ContentSettings
 from service_rig import BAD, GOOD, check, qty
@@ -161,6 +165,18 @@ def test_folders_ignored_names_and_deleted_blobs_get_no_outcome(rig):
     assert (rig.sweep(), rig.events, rig.names("output")) == ([], [], [])
 
 
+def test_a_blob_that_is_still_being_copied_in_is_left_alone(rig, wire):
+    def pending(request, send):
+        response = send()
+        response.headers["x-ms-copy-status"] = "pending"
+        return response
+
+    rig.put("a.csv", GOOD)
+    wire.hook = pending
+    rig.trigger("a.csv")
+    assert (rig.events, rig.runs()) == ([], [])
+
+
 @pytest.mark.parametrize(("later", "status"), [(GOOD, "passed"), (None, "failed")])
 def test_an_empty_blob_gets_time_to_be_filled(rig, delayed, later, status):
     rig.put("a.csv", b"")
@@ -225,3 +241,23 @@ def test_a_share_that_is_away_is_an_outage_and_no_verdict(rig):
     away.rename(rig.folder)
     rig.trigger("a.csv")
     assert rig.statuses() == ["passed"]
+
+
+def test_a_parquet_file_of_several_blocks_is_read_in_ranges_of_one_version(rig, wire):
+    rows, file = 1_200_000, io.BytesIO()
+    ids = np.random.default_rng(0).integers(2**62, size=rows)
+    pq.write_table(pa.table({"id": ids, "qty": [1] * (rows - 1) + [0]}), file, row_group_size=300_000)
+    rig.route(match="*.parquet")
+    result = rig.arrive("a.parquet", file.getvalue())
+    reads = [request.headers for request in wire.seen if request.method == "GET" and "/data/" in request.url]
+    assert [problem["lines"] for problem in result["problems"]] == [[rows]]
+    assert len(reads) > 1 and {headers["If-Match"] for headers in reads} == {f'"{result["etag"]}"'}
+
+
+def test_a_feed_with_drift_is_compared_with_its_own_past(rig):
+    rig.route(drift={"min_runs": 5})
+    for day in range(7):
+        rig.arrive(f"{day}.csv", b"id,qty\n" + b"".join(b"%d,%d\n" % (n, 1 + (n + day) % 9) for n in range(500 + day)))
+    rig.tell({"file": "data/6.csv", "force": True})
+    assert "drift" in {problem["code"] for problem in rig.arrive("cut.csv", GOOD)["problems"]}
+    assert rig.statuses() == ["passed"] * 8 + ["warned"]

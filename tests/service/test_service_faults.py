@@ -1,6 +1,7 @@
 """Whatever fails, and whenever, the same state is reached in the end."""
 
 import json
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import timedelta
@@ -110,6 +111,17 @@ def test_a_dead_workers_claim_delays_a_file_by_one_hold(rig, delayed):
     rig.wait(seconds=30)
     rig.tell(*rig.queued())
     assert [event["id"] for event in rig.events] == [run]
+
+
+def test_a_living_worker_keeps_its_claim(rig, wire, monkeypatch):
+    monkeypatch.setattr("blobgate.service.claims.HOLD", timedelta(milliseconds=30))
+    claim, renewals = rig.cloud.claims.begin("r", Record(modified=rig.now())), threading.Semaphore(0)
+    rig.wait(minutes=1)
+    assert rig.cloud.claims.abandoned() == ["r"]
+    wire.hook = lambda request, send: (send(), renewals.release())[0]
+    with claim.kept():
+        assert renewals.acquire(timeout=60) and rig.cloud.claims.abandoned() == []
+    assert rig.cloud.claims.abandoned() == ["r"]
 
 
 def test_a_slow_worker_whose_run_was_taken_over_sends_the_same_event(rig, wire):

@@ -45,6 +45,13 @@ def test_an_error_is_tried_again_once_its_rules_have_changed(rig):
     assert (rig.sweep(), rig.statuses()) == ([], ["error", "passed"])
 
 
+def test_a_broken_routes_file_raises_no_errors_for_old_ignored_files(rig, caplog):
+    rig.put("old.tmp", GOOD)
+    rig.write("routes.yml", "routes: [")
+    rig.wait(minutes=3)
+    assert rig.sweep() == [] and "until routes.yml is mended" in caplog.text
+
+
 def test_revalidate_queues_the_files_under_a_prefix(rig):
     for name in ("in/a.csv", "in/b.csv", "other.csv"):
         rig.arrive(name, BAD)
