@@ -108,7 +108,8 @@ class _Parser:
     def __init__(self, dialect: Dialect, wants: Wants) -> None:
         self._dialect, self._wants = dialect, wants
         names = dialect.header[: dialect.width]
-        self.kept = [place for place, name in enumerate(names) if wants.needs(name) or not name.strip()]
+        # The first column is where a row calls itself a total.
+        self.kept = [at for at, name in enumerate(names) if wants.needs(name) or not name.strip() or not at]
         self._types = {str(place): pa.string() for place in [*self.kept, *range(len(names), dialect.width)]}
         self._names = list(map(str, range(dialect.width)))
         self._learned = dialect.spaced
@@ -174,7 +175,7 @@ class _Parser:
             arrow_csv.ConvertOptions(
                 check_utf8=False,
                 column_types=self._types,
-                include_columns=list(self._types) or ["0"],
+                include_columns=list(self._types),
             ),
         )
         # Arrow drops a byte order mark at the start of whatever it is given, even in the middle of a file.

@@ -62,7 +62,7 @@ def read_fixed(stream: BinaryIO, wants: Wants) -> Table:
     sound = ~(overflowing | short)
     texts, table.spans = texts.filter(sound), [lines[sound]]
     for at, (start, stop) in enumerate(pairwise(cuts)):
-        if wants.needs(header[at]):
+        if wants.needs(header[at]) or not at:
             cells = pc.utf8_trim_whitespace(pc.utf8_slice_codeunits(texts, start, stop))
             table.cells[at] = Cells(pa.chunked_array([cells]))
     return table

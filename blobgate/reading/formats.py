@@ -18,6 +18,7 @@ from blobgate.reading.fixed import read_fixed
 from blobgate.reading.json_text import read_json
 from blobgate.reading.sheets import read_sheet
 from blobgate.reading.table import Table, Unreadable, Wants, over_limit
+from blobgate.reading.totals import without_total
 from blobgate.reading.xml_text import read_xml
 from blobgate.rules.sentences import listing
 
@@ -76,7 +77,7 @@ def read(stream: BinaryIO, name: str, wants: Wants) -> Table:
         text = cells.array.type in (pa.string(), pa.large_string()) and cells.array.nbytes > wants.limits.max_cell_bytes
         if text and (pc.max(pc.binary_length(cells.array)).as_py() or 0) > wants.limits.max_cell_bytes:
             raise over_limit("A cell has too many bytes", "max_cell_bytes", wants.limits)
-    return table
+    return without_total(table, wants)
 
 
 def _read(stream: BinaryIO, name: str, wants: Wants) -> Table:

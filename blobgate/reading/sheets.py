@@ -53,7 +53,7 @@ def read_sheet(stream: BinaryIO, wants: Wants) -> Table:
     wants.limit_columns(len(used))
     table.spans = [np.array(body, np.int64)]
     for at, source in enumerate(used):
-        if wants.needs(table.header[at]):
+        if wants.needs(table.header[at]) or not at:
             column = columns[source] if source < len(columns) else [None] * len(body)
             table.cells[at] = Cells.of_values(column)
     return table

@@ -58,5 +58,7 @@ def mappings(document: dict[str, Any], key: str, where: str) -> list[dict[str, A
 
 def suggestion(word: object, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known word, with a space before it, or nothing."""
-    nearest = get_close_matches(str(word), list(known), n=1, cutoff=0.5)
+    known, word = list(known), str(word)
+    abbreviations = [name for name in known if word.startswith(name)]
+    nearest = get_close_matches(word, known, 1, 0.75) or abbreviations or get_close_matches(word, known, 1, 0.5)
     return f" Did you mean `{nearest[0]}`?" if nearest else ""

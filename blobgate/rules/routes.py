@@ -62,6 +62,7 @@ class ReadOptions(_Section):
     thousands: Literal[".", ",", " ", "'", ""] | None = None
     date_format: str | None = Field(default=None, description="strftime codes, such as %d/%m/%Y.")
     null_values: list[str] | None = Field(default=None, description="Replaces the words that mean missing.")
+    total_row: Literal["skip", "keep"] | None = Field(default=None, description="For a last row labelled Total.")
     trim: bool = Field(default=False, description="Drop the spaces around each cell.")
     allow_empty: bool = Field(default=False, description="Accept a file with no data rows.")
     strict: bool = Field(default=False, description="Fail a file for anything that would be tolerated and noted.")
