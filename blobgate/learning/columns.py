@@ -51,6 +51,7 @@ class ColumnChecks:
         self.in_doubt = bool(files) and (self._kind is None or any(facts.stray for facts in files))
 
     def _check(self, kind: str, seen: str, severity: Severity = "warning", **kwargs: Any) -> Check:
+        """Notes appear on the website, so `seen` gives counts and shares, and never a cell's value."""
         notes = f"{self._source}: {seen}."
         return Check(f"expect_column_{kind}", {"column": self._name} | kwargs, severity, notes=notes)
 
@@ -104,9 +105,9 @@ class ColumnChecks:
             )
         elif self._kind == "boolean":
             yield self._check("values_to_be_in_set", "all were true or false", "critical", value_set=[True, False])
-        elif self._kind == "digits" and not listed and all(facts.whole and facts.least >= 0 for facts in files):
-            regex = "^[0-9]+$" if complete else r"^[0-9]+(?:\.0)?$"
-            yield self._check("values_to_match_regex", "all were codes of digits", self._proven, regex=regex)
+        elif self._kind == "digits" and complete and not listed and all(f.whole and f.least >= 0 for f in files):
+            # With no width, as pandas drops the zeros before plain GX sees them.
+            yield self._check("values_to_match_regex", "all were codes of digits", self._proven, regex="^[0-9]+$")
         elif self._kind == "date":
             formats = figures.common_shapes(files)
             if len(formats) == 1:
@@ -157,11 +158,11 @@ class ColumnChecks:
             # Where most are zero the median says nothing. An outlier can lift the mean, but never sink it.
             low = min(figures.mean_band(files, self._size, False).low, *(0.9 * f.plain_mean for f in files))
             if low > 0 and min(facts.filled - facts.top for facts in files) >= 2 * ENOUGH:
-                seen = f"a file's mean was {_between([facts.plain_mean for facts in files])}"
+                seen = "the lowest mean of a file, less room for chance"
                 yield self._check("mean_to_be_between", seen, min_value=outward(low, -1))
         else:
             low, _, high, _ = figures.median_band(files)
-            seen = f"a file's median was {_between([facts.median for facts in files])}"
+            seen = "the medians of the files, with room for chance and change"
             step = min(high - low, abs(low) or high)
             yield self._check(
                 "median_to_be_between", seen, min_value=outward(low, -1, step), max_value=outward(high, 1, high - low)
@@ -169,7 +170,7 @@ class ColumnChecks:
         # Too much spread breaks the range. The standard deviation would rise with one outlier.
         if spread := figures.spread_band(files, self._size, False):
             low = min(0.7 * spread.low, *(0.9 * facts.plain_spread for facts in files))
-            seen = f"a file's standard deviation was {_between([facts.plain_spread for facts in files])}"
+            seen = "well below the least spread of a file, to catch a stuck value"
             yield self._check("stdev_to_be_between", seen, min_value=outward(low, -1))
         else:
             yield from self._variety()
@@ -198,8 +199,8 @@ class ColumnChecks:
         # Values that seldom came near zero, and move by an amount, may yet cross it.
         signed = min(lows) > 0 and not figures.by_ratio(files)
         low, high = max(low, 0) if min(lows) >= 0 and not signed else low, min(high, 0) if max(highs) <= 0 else high
-        seen = f"all but a few values were {_between(lows + highs)}"
-        bounds = {"min_value": outward(low, -1, high - low), "max_value": outward(high, 1, high - low)}
+        seen = "the range of all but the furthest values, widened"
+        bounds: dict[str, Any] = {"min_value": outward(low, -1, high - low), "max_value": outward(high, 1, high - low)}
         return self._check("values_to_be_between", seen, **bounds | self._outliers)
 
     def _text(self) -> Iterator[Check]:

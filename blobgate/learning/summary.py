@@ -188,7 +188,7 @@ def _of_text(facts: Facts, name: str, view: View, usable: NDArray[np.bool_]) -> 
         distinct, counts = cells, weights
     else:
         # Trimming can make two entries of a view the same.
-        coded = pc.dictionary_encode(cells).combine_chunks()
+        coded = pc.dictionary_encode(cells.cast(pa.large_string())).combine_chunks()
         distinct, counts = coded.dictionary, np.bincount(coded.indices.to_numpy(), weights).astype(np.int64)
     facts.distinct, facts.top = int(np.count_nonzero(counts)), int(counts.max())
     if facts.kind == "date":

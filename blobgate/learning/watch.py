@@ -98,8 +98,11 @@ class ColumnWatch:
                 yield self._move("empty", f"the share of empty cells in {self._name} {shift(share, found.usual)}")
 
     def _type(self) -> Iterator[Move]:
-        held = [_HOLDS[kind] for past in self._normal("type") if (kind := past.columns[self._name].kind) in _HOLDS]
-        now = _HOLDS[self._facts.kind]
+        past = [facts for earlier in self._normal("type") if (facts := earlier.columns[self._name]).kind in _HOLDS]
+        held, now = [_HOLDS[facts.kind] for facts in past], _HOLDS[self._facts.kind]
+        padded = len(past) >= LASTING and all(f.kind == "digits" and f.least == past[0].most == f.most for f in past)
+        if padded and self._facts.kind == "number" and len(f"{self._facts.least:.0f}") < past[0].most:
+            yield self._move("type", f"{self._name} has lost the zeros at the start of its codes")
         if len(held) >= LASTING and len(set(held)) == 1 and held[0] != now:
             yield self._move("type", f"{self._name} holds {now} in place of {held[0]}")
 
@@ -149,8 +152,9 @@ class ColumnWatch:
         known = figures.categories(past, self._facts.filled) if past else None
         if known:
             # A new value need not be in every file to have come to stay.
-            homes = Counter(value for earlier in self._history for value in earlier.columns[self._name].counts or ())
-            known.counts.update({value: 0 for value, files in homes.items() if files >= LASTING})
+            files = (earlier.columns[self._name] for earlier in self._history)
+            homes = Counter(value for facts in files if facts.kind == self._facts.kind for value in facts.counts or ())
+            known.counts.update({value: 0 for value, seen in homes.items() if seen >= LASTING})
         return known
 
     def _new_values(self, known: Categories) -> Iterator[Move]:

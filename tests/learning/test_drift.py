@@ -20,6 +20,7 @@ def orders(day, size=600):
             "price": rng.gamma(9, 5, size).round(2),
             "status": rng.choice(["paid", "open", "void"], size, p=[0.6, 0.3, 0.1]),
             "name": [f"Person {word}" for word in rng.integers(0, 9999, size)],
+            "zip": [f"{code:05d}" for code in rng.integers(0, 99999, size)],
             "day": f"2027-01-{day % 28 + 1:02d}",
         }
     )
@@ -69,6 +70,7 @@ def halved(day):
         ),
         (lambda f: f.assign(name=f.name.str.upper()), "the share of cells in name that have a small letter fell"),
         (lambda f: f.assign(day="13.01.2027"), "day has cells that are written in another way."),
+        (lambda f: f.assign(zip=f.zip.astype(int)), "zip has lost the zeros at the start of its codes."),
         (lambda f: f.head(200), "the number of rows fell by 67%."),
         (lambda f: f.drop(columns="status"), "this one lacks the column status."),
         (lambda f: f.assign(vat=1), "this one also has the column vat."),
@@ -177,6 +179,13 @@ def test_odd_files_are_judged_and_remembered(text):
     feed = Feed(8)
     assert feed.send(text.encode()).problems
     assert feed.says(orders(9)) == []
+
+
+def test_a_column_of_codes_that_held_words_for_a_while():
+    feed, codes = Feed(), {"paid": 1, "open": 2, "void": 3}
+    for day in range(9):
+        feed.send(orders(day).replace(codes) if day >= 3 else orders(day))
+    assert feed.says(orders(9).replace(codes | {"void": 4})) == ["status has a new value."]
 
 
 def test_words_for_a_change():

@@ -131,6 +131,12 @@ def test_no_free_text_or_identifier_is_copied(tmp_path):
     assert [value for values in few.values() for value in values if str(value) in text] == []
 
 
+def test_notes_give_no_value_away(tmp_path):
+    suite = learn(written(tmp_path, pd.DataFrame({"salary": [7301, 7302.5, *range(7310, 7390)][::-1] * 2})), "feed")
+    assert "median_to_be_between" in on(suite, "salary")
+    assert not any("73" in check.notes for check in suite.checks)
+
+
 def test_ids_that_only_happen_not_to_repeat_are_not_called_unique(tmp_path):
     ids = np.random.default_rng(1).choice(50_000, 40, replace=False)
     assert "values_to_be_unique" not in on(learn(written(tmp_path, pd.DataFrame({"shop_id": ids})), "feed"), "shop_id")
