@@ -179,6 +179,11 @@ def test_mostly_counts_over_the_whole_file_and_a_warning_only_warns(both):
     assert (result.status, [check.state for check in result.checks]) == ("warned", ["passed", "failed"])
 
 
+def test_dates_that_are_in_doubt_throughout_are_the_senders_to_mend(both):
+    result = both("n\n" + "01/02/2027\n" * 60, expect("column_min_to_be_between", "n", min_value="2027-01-30"))
+    assert [(problem.code, problem.count) for problem in result.problems] == [("ambiguous", 60)]
+
+
 def test_parameters(both):
     check = expect("column_values_to_be_between", "n", max_value={"$PARAMETER": "most * 2"})
     assert both("n\n3\n4\n5\n", check, parameters={"most": 2}).problems[0].lines == [4]
@@ -191,6 +196,11 @@ def test_parameters(both):
         (
             "n\n" + "31/01/2027\n" * 39 + "01/02/2027\n" * 40,
             expect("column_values_to_be_between", "n", min_value="2027-01-30"),
+            "`date_format`",
+        ),
+        (
+            "n,m\n" + "31/01/2027,01/02/2027\n" * 39 + "01/02/2027,31/01/2027\n" * 40,
+            expect("column_pair_values_a_to_be_greater_than_b", column_A="n", column_B="m"),
             "`date_format`",
         ),
         ("n\n" + "1\n" * 39 + "x\n" * 40, expect("column_values_to_be_increasing", "n"), "type check"),

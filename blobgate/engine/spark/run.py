@@ -144,7 +144,8 @@ def _outcome(judged: Judged, number: int, compiled: Compiled) -> Outcome:
         return replace(raised.outcome, compiled=compiled)
     # One part may have no cell that converts, or too few for a statistic, where the file has enough.
     blind = [found for found in stopped if found.size is None or len(compiled.check.columns) > 1]
-    if len(blind) == len(tallies) or (stopped and not filled and not blind):
+    alike = len(blind) == len(tallies) and len({found.outcome.not_run for found in blind}) == 1
+    if alike or (stopped and not filled and not blind):
         return replace(stopped[0].outcome, compiled=compiled)
     if blind:
         cure = "Set `decimal` or `date_format` on the route" if blind[0].size is None else "Check the types first"
