@@ -63,6 +63,8 @@ def routed_name(config: Config, path: Path) -> str:
 
 
 def arrive(name: str, size: int | None = None) -> Arrival:
+    # A local file's name need not be valid Unicode.
+    name = name.encode(errors="replace").decode()
     return Arrival(run_id=uuid.uuid4().hex, validated_at=datetime.now(UTC), file=name, size=size)
 
 
@@ -71,16 +73,13 @@ def warm_up() -> None:
     import_module("blobgate.findings")
 
 
-def judge(stream: BinaryIO, arrival: Arrival, rules: Rules, history: Summaries = (), progress: Callable[[int], None] | None = None) -> Result:
+def judge(stream: BinaryIO, arrival: Arrival, rules: Rules, history: Summaries = ()) -> Result:
     """Raises only Outage and MemoryError. `history` has the summaries of the feed's accepted files, oldest first."""
 
     def table(wants: "Wants") -> "Table":
         from blobgate.reading import read
 
-        found = read(stream, arrival.file, wants)
-        if progress:
-            progress(stream.tell())
-        return found
+        return read(stream, arrival.file, wants)
 
     return _judge(table, arrival, rules, history)
 

@@ -15,7 +15,7 @@ from blobgate.engine.gx import (
     engine_of,
     legacy_grammar,
 )
-from blobgate.engine.lenses import Seeing, is_date, of_values
+from blobgate.engine.lenses import Seeing, as_moment, is_date, of_values
 from blobgate.errors import RulesError
 from blobgate.reading.arrays import Rows
 
@@ -47,7 +47,7 @@ def parse_condition(given: Any, parser: Any) -> Condition:
         parsed: Any = deserialize_row_condition(given)
         query = parsed.pass_through_filter if given["type"] == "pass_through" else None
         query = query or Engine().condition_to_filter_clause(parsed)
-        condition = Condition(given, query, _columns(query))
+        condition = Condition(given, *_analysed(query))
         if all(seen in ("text", "date", "boolean", "number", "presence") for seen in condition.columns.values()):
             condition.rows(pd.DataFrame({name: _SAMPLES.get(seen, [1]) for name, seen in condition.columns.items()}))
     except Exception as error:
@@ -90,8 +90,8 @@ def _clause(text: str) -> dict[str, Any]:
     return {"type": "comparison", "column": column, "operator": parsed["op"], "parameter": value}
 
 
-def _columns(query: str) -> dict[str, Seeing]:
-    """Each column that a pandas query names, seen as whatever it is compared with."""
+def _analysed(query: str) -> tuple[str, dict[str, Seeing]]:
+    """The query to run, and each column that it names, seen as whatever it is compared with."""
     quoted: dict[str, str] = {}
 
     def plain(found: re.Match[str]) -> str:
@@ -111,7 +111,23 @@ def _columns(query: str) -> dict[str, Seeing]:
                     seen[name] = _seen_in(parent, tree)
     if not seen:
         raise ValueError("it names no column")
-    return seen
+    if "date" in seen.values():
+        query = re.sub(r"_column_\d+", lambda alias: f"`{quoted[alias[0]].replace('`', '``')}`", _with_times(tree))
+    return query, seen
+
+
+def _with_times(tree: ast.AST) -> str:
+    """To pandas, no time equals the text "2027-01-31", so such a condition would pick no row."""
+    for node in ast.walk(tree):
+        listed = isinstance(node, ast.Call) and getattr(node.func, "attr", None) in ("isin", "between")
+        if (listed or isinstance(node, ast.Compare)) and _compared_with(node, ordered=False) == "date":
+            _Times().generic_visit(node)
+    return ast.unparse(tree)
+
+
+class _Times(ast.NodeTransformer):
+    def visit_Constant(self, node: ast.Constant) -> ast.AST:
+        return ast.Name(f"@Timestamp({as_moment(node.value).isoformat()!r})")
 
 
 def _seen_in(parent: ast.AST, tree: ast.AST) -> Seeing:
@@ -131,4 +147,4 @@ def _compared_with(node: ast.AST, ordered: bool) -> Seeing:
     values = [inner.value for inner in ast.walk(node) if isinstance(inner, ast.Constant)]
     if not values:
         return "order" if ordered else "natural"
-    return "date" if ordered and all(map(is_date, values)) else of_values(values)
+    return "date" if all(map(is_date, values)) else of_values(values)

@@ -78,7 +78,8 @@ def _evaluate(compiled: Compiled, data: Data, plugins: Plugins, outcome: Outcome
     if compiled.custom:
         return _custom(compiled, data, plugins, selected, outcome)
     if not names:
-        return _decide(compiled, lambda: None, {"table.columns": table.header, "table.row_count": size})
+        sent = size + table.left_out * (selected is None)  # A broken row is still a row.
+        return _decide(compiled, lambda: None, {"table.columns": table.header, "table.row_count": sent})
     if compiled.on_dates and columns[0].tagged(Tag.DATE).any():
         compiled = compiled.on_dates
 

@@ -2,11 +2,14 @@
 
 import gc
 import os
+import warnings
 from abc import ABCMeta
 from threading import RLock
 from typing import Any
 
 os.environ["GX_ANALYTICS_ENABLED"] = "false"
+# pandas remarks on any regex with a group, which is nothing to act on here.
+warnings.filterwarnings("ignore", "This pattern is interpreted as a regular expression")
 
 # The import makes a million objects that live for good. Collecting among them takes a fifth of its time.
 _collecting = gc.isenabled()

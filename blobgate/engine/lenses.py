@@ -80,7 +80,7 @@ def seeing(check: Check) -> tuple[list[Seeing], dict[str, Any]]:
         elif (values := listed(check)) is not None:
             lens = "date" if check.as_dates else of_values(values)
             if "value_set" in kwargs:
-                exact["value_set"] = [_moment(value) for value in values] if lens == "date" else values
+                exact["value_set"] = [as_moment(value) for value in values] if lens == "date" else values
         elif isinstance(pairs := kwargs.get("value_pairs_set"), list):
             return [of_values([pair[side] for pair in pairs]) for side in (0, 1)], {}
         elif "bins" in (kwargs.get("partition_object") or ()):
@@ -99,7 +99,7 @@ def _number(key: str, value: Any) -> int | float:
     return value
 
 
-def _moment(value: Any) -> pd.Timestamp:
+def as_moment(value: Any) -> pd.Timestamp:
     try:
         moment = pd.Timestamp(value)
     except (ValueError, TypeError):
@@ -133,7 +133,7 @@ def _bounds(check: Check) -> tuple[Seeing, dict[str, Any]]:
 def _date_bound(check: Check, key: str) -> pd.Timestamp:
     """A date with no time stands for its whole day."""
     given = check.kwargs[key]
-    moment = _moment(given)
+    moment = as_moment(given)
     whole_day = ":" not in str(given)
     at_its_end = (key == "max_value") != bool(check.kwargs.get(f"strict_{key[:3]}"))
     return pd.Timestamp(datetime.combine(moment, time.max)) if whole_day and at_its_end else moment

@@ -65,4 +65,4 @@ def _literals(cells: Cells) -> Iterator[str]:
         if text is None or tag == Tag.TEXT:
             yield json.dumps(text, ensure_ascii=False)
         else:
-            yield text.lower() if tag == Tag.BOOLEAN else text
+            yield text

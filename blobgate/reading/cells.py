@@ -133,7 +133,7 @@ def _spell(value: Any) -> str | None:
         return value.isoformat()
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
-    if isinstance(value, list | dict | tuple):
+    if isinstance(value, list | dict | tuple | bool):
         return _json(value)
     return value.value if isinstance(value, CellError) else str(value)
 

@@ -261,18 +261,19 @@ def _native(cells: Cells, lens: Lens) -> NDArray[Any] | None:
     array, kind = cells.array, cells.array.type
     if cells.tag != _TAGS[lens] or pa.types.is_decimal(kind) or kind == pa.uint64():
         return None
+    unit = "ns" if getattr(kind, "unit", None) == "ns" else "us"
     if lens == "date":
-        array = array.cast(pa.timestamp("us", getattr(kind, "tz", None)), safe=False).cast(pa.int64())
+        array = array.cast(pa.timestamp(unit, getattr(kind, "tz", None)), safe=False).cast(pa.int64())
     elif pa.types.is_integer(kind):
         array = array.cast(pa.int64())
     values: NDArray[Any] = (
         array.fill_null(False if lens == "boolean" else 0) if array.null_count else array
     ).to_numpy()
-    return values.view("M8[us]") if lens == "date" else values
+    return values.view(f"M8[{unit}]") if lens == "date" else values
 
 
 def _narrow(values: NDArray[Any]) -> NDArray[Any]:
     """GX compares times in bulk only in nanoseconds, which reach from 1678 to 2261."""
-    if values.dtype.kind == "M" and np.abs(values.view(np.int64)).max(initial=0) < 2**63 // 1000:
+    if values.dtype == "M8[us]" and np.abs(values.view(np.int64)).max(initial=0) < 2**63 // 1000:
         return values.astype("M8[ns]")
     return values

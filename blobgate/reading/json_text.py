@@ -4,6 +4,7 @@ import io
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 from typing import Any, BinaryIO, NamedTuple
 
@@ -52,9 +53,17 @@ def read_json(stream: BinaryIO, wants: Wants, kind: str) -> Table:
     head = stream.read(1 << 16)
     stream.seek(0)
     start = head.decode(wants.options.encoding, "replace").lstrip("\ufeff \t\r\n")
-    if re.match(r"\{.*\}[ \t]*[\r\n]\s*\S", start) or (kind == "jsonl" and not start.startswith("[")):
+    first, *more = re.split(r"[\r\n]\s*(?=\S)", start, maxsplit=1)
+    if (more and _is_record(first)) or (kind == "jsonl" and not start.startswith("[")):
         return _read_lines(stream, wants)
     return _read_document(whole_text(stream, wants), wants)
+
+
+def _is_record(line: str) -> bool:
+    try:
+        return isinstance(json.loads(line), dict)
+    except (ValueError, RecursionError):
+        return False
 
 
 def _read_document(text: str, wants: Wants) -> Table:
@@ -179,14 +188,8 @@ class _LineParser:
         openings = np.diff(np.searchsorted(np.flatnonzero(data | 32 == ord("{")), ends), prepend=0)
         if openings.max() > self._wants.limits.max_depth or (data[np.append(0, ends[:-1])] != ord("{")).any():
             return None
-        # Arrow makes a column of every key it meets, so the keys are counted on a few lines first.
-        if self._schema is None:
-            self._schema = _as_text(self._read(block[: ends[:50][-1]], None).schema)
-        if len(self._schema) > 2 * block.count(b'":', 0, ends[0]) + 20:
+        if (parsed := self._by_schema(block, len(ends))) is None:
             return None
-        parsed = self._read(block, self._schema)
-        if parsed.schema != (schema := _as_text(parsed.schema)):
-            parsed = self._read(block, schema)
         columns: Columns = {}
         for name, array in chain.from_iterable(
             flatten(name, array, self._wants) for name, array in zip(parsed.column_names, parsed.columns, strict=True)
@@ -202,10 +205,23 @@ class _LineParser:
             return fold(name) not in self._written and (pc.max(pc.abs(array)).as_py() or 0) < EXACT_FLOATS
         return not pa.types.is_nested(array.type)
 
-    @staticmethod
-    def _read(block: bytes, schema: pa.Schema | None) -> pa.Table:
-        options = arrow_json.ReadOptions(use_threads=False, block_size=len(block) + 1)
-        return arrow_json.read_json(pa.BufferReader(block), options, arrow_json.ParseOptions(explicit_schema=schema))
+    def _by_schema(self, block: bytes, lines: int) -> pa.Table | None:
+        """With the schema of an earlier block, for as long as it fits."""
+        if self._schema is not None:
+            with suppress(pa.ArrowInvalid):
+                return _read(block, self._schema)
+        # Arrow makes a whole column of every key that it meets.
+        if len(set(re.findall(rb'"([^"]*+)"\s*+:', block))) * lines > 4 * len(block):
+            return None
+        parsed = _read(block, None)
+        self._schema = schema = _as_text(parsed.schema)
+        return parsed if parsed.schema == schema else _read(block, schema)
+
+
+def _read(block: bytes, schema: pa.Schema | None) -> pa.Table:
+    sizes = arrow_json.ReadOptions(use_threads=False, block_size=len(block) + 1)
+    fields = arrow_json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error" if schema else "infer")
+    return arrow_json.read_json(pa.BufferReader(block), sizes, fields)
 
 
 def _as_text(schema: pa.Schema) -> pa.Schema:

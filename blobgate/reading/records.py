@@ -19,26 +19,28 @@ def too_deep(wants: Wants) -> Unreadable:
 
 def columns_of(records: Sequence[Record], wants: Wants) -> Columns:
     columns: Columns = {}
-    for name, values in _fields(records, "", wants):
+    for name, holders, key in _fields(records, "", wants):
         if name in columns:
             message = "Two fields have the same dotted name. Give each a name of its own."
             raise Unreadable("header", message, detail=name)
         columns[name] = None
         wants.limit_columns(len(columns))
         if wants.needs(name):
-            columns[name] = Cells.of_values(values)
+            columns[name] = Cells.of_values([record.get(key) for record in holders])
     return columns
 
 
-def _fields(records: Sequence[Record], prefix: str, wants: Wants) -> Iterator[tuple[str, list[Any]]]:
+def _fields(records: Sequence[Record], prefix: str, wants: Wants) -> Iterator[tuple[str, Sequence[Record], str]]:
+    """Each column's name, the objects that hold its values, and its key in them."""
     keys = dict.fromkeys(chain.from_iterable(records))
     wants.limit_columns(len(keys))
+    nested = {key for record in records for key, value in record.items() if type(value) is dict}
     for key in keys:
-        name, values = prefix + key, [record.get(key) for record in records]
-        types = set(map(type, values))
-        if dict not in types or not types <= {dict, type(None)} or fold(name) in wants.folded:
-            yield name, values
-        if dict in types and opened(name, wants):
+        name, values = prefix + key, [record.get(key) for record in records] if key in nested else []
+        only_objects = key in nested and set(map(type, values)) <= {dict, type(None)}
+        if not only_objects or fold(name) in wants.folded:
+            yield name, records, key
+        if key in nested and opened(name, wants):
             yield from _fields([value if isinstance(value, dict) else {} for value in values], f"{name}.", wants)
 
 
@@ -67,7 +69,7 @@ def choose(candidates: dict[str, list[Any]], wants: Wants) -> str:
 
     def fit(key: str) -> int:
         sample = [record for record in candidates[key][:100] if isinstance(record, dict)]
-        return wants.matches([name for name, _ in _fields(sample, "", wants)])
+        return wants.matches([name for name, *_ in _fields(sample, "", wants)])
 
     fits = {key: fit(key) for key in candidates}
     best = [key for key, found in fits.items() if found == max(fits.values())]

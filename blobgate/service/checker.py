@@ -5,7 +5,7 @@ import os
 import threading
 import weakref
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, Self
@@ -70,7 +70,6 @@ class Checker:
         arrival: Arrival,
         rules: Rules,
         history: Sequence[dict[str, Any]] = (),
-        progress: Callable[[int], None] | None = None,
     ) -> Result:
         """Raises Outage, and whatever reading `stream` raises. All else is a Result."""
         if refusal := outcome.refusal(arrival, rules):
@@ -81,7 +80,7 @@ class Checker:
         guess = min(_WARM + growth * stream.seek(0, io.SEEK_END), self._memory)
         for need in dict.fromkeys((guess, self._memory)):
             with self._admitted(need, rules) as worker:
-                word, value = worker.check(stream, arrival, rules, history, progress, self._too_big)
+                word, value = worker.check(stream, arrival, rules, history, self._too_big)
             if word != "memory":
                 break
         if isinstance(value, Result):

@@ -2,7 +2,7 @@
 
 child:  ready                                 parent:  (arrival, rules, history, size, content or None)
 child:  read (start, most)                    parent:  the bytes
-child:  progress or log, any number of times
+child:  log, any number of times
 child:  result, outage, memory or crash
 """
 
@@ -96,7 +96,7 @@ def _serve(parent: _Parent, judge: Any, arrival: Any, rules: Any, history: Any, 
     stream: BinaryIO = io.BufferedReader(raw, 2**18) if content is None else io.BytesIO(content)
     answer: tuple[str, Any]
     try:
-        answer = "result", judge(stream, arrival, rules, history, lambda done: parent.tell("progress", done))
+        answer = "result", judge(stream, arrival, rules, history)
     except Outage as error:
         answer = "outage", str(error)
     except MemoryError:

@@ -66,7 +66,6 @@ class Worker:
         arrival: Arrival,
         rules: Rules,
         history: Sequence[dict[str, Any]],
-        progress: Callable[[int], None] | None,
         too_big: Callable[["Worker"], bool],
     ) -> tuple[str, Any]:
         """One of result, time, memory and crash, with the Result or the cause. Passes on what `stream` raises."""
@@ -82,7 +81,7 @@ class Worker:
             self._deadline = time.monotonic() + rules.limits.max_seconds
             self.plugins = rules.plugins
             self._tell((arrival, rules, list(history), size, content))
-            word, value = self._converse(stream, progress)
+            word, value = self._converse(stream)
         except BaseException:
             self.stop()
             raise
@@ -102,7 +101,7 @@ class Worker:
                 raise Outage(f"The process that checks files did not start: {cause or f'it ran out of {word}'}.")
             self._ready = True
 
-    def _converse(self, stream: BinaryIO, progress: Callable[[int], None] | None) -> tuple[str, Any]:
+    def _converse(self, stream: BinaryIO) -> tuple[str, Any]:
         while True:
             word, value = self._listen()
             if word == "read":
@@ -114,10 +113,8 @@ class Worker:
                 self._tell(piece)
             elif word == "log":
                 logging.getLogger("blobgate").log(*value)
-            elif word != "progress":
+            else:
                 return word, value
-            elif progress:
-                progress(value)
 
     def _tell(self, value: Any) -> None:
         # That the child has died is found out by listening.

@@ -16,7 +16,7 @@ from tests.judging import expect, verdict
 
 WORDS = ["ant", "Bee", "Köln", "straße", "a b", "x1", "٣", "tab\t", "line\n", "long " * 12 + "a", "long " * 12 + "b"]
 TIMES = ["2027-01-31", "2027-02-30", "2027-1-5", "31/01/2027", "2024-02-29", "0000-01-01", "soon", "2027-01-31 "]
-REGEXES = [r"^\w+$", r"(?=.*a)\w", r"^[a-z]+$", r"\d", r"\s$", "(?i)^b", r"e$"]
+REGEXES = [r"^\w+$", r"(?=.*a)\w", r"^[a-z]+$", r"\d", r"\s$", "(?i)^b", r"(e|b)$"]
 COMPARED = ["element_count", "unexpected_count", "missing_count", "observed_value", "unexpected_percent"]
 COMPARED += ["partial_unexpected_index_list", "partial_unexpected_list"]
 

@@ -20,13 +20,13 @@ from blobgate.service.checker import MB, Checker
 LARGE = GOOD + b"3,4\n" * 2_500_000 + b"4,0\n"
 
 
-def judge(checker, content, name="a.csv", checks=None, plugin=None, progress=None, **limits):
+def judge(checker, content, name="a.csv", checks=None, plugin=None, **limits):
     suite = Suite("s", tuple(parse_check(entry, "s") for entry in checks or [qty()]))
     plugins = Plugins(str(plugin.parent), ((plugin.name, plugin.read_bytes()),)) if plugin else Plugins()
     rules = Rules(Route(match="*", suite="s"), Checkpoint((suite,)), limits=Limits(**limits), plugins=plugins)
     stream = io.BytesIO(content) if isinstance(content, bytes) else content
     arrival = Arrival(run_id="r", validated_at=datetime.now(UTC), file=name, size=stream.seek(0, io.SEEK_END))
-    return checker.check(stream, arrival, rules, progress=progress)
+    return checker.check(stream, arrival, rules)
 
 
 def cause(result):
@@ -92,12 +92,11 @@ def test_each_limit_holds_under_a_memory_cap(capped, name, content, limits, name
     assert named in cause(judge(capped, content(), name, **limits))
 
 
-def test_a_large_file_is_streamed_with_progress_by_a_child_that_stays_warm(checker):
+def test_a_large_file_is_streamed_by_a_child_that_stays_warm(checker):
     judge(checker, GOOD)
-    before, steps = psutil.Process().children(), []
-    result = judge(checker, LARGE, progress=steps.append)
+    before = psutil.Process().children()
+    result = judge(checker, LARGE)
     assert (result.rows, result.problems[0].lines) == (2_500_003, [2_500_004])
-    assert steps and steps == sorted(steps)
     assert psutil.Process().children() == before
 
 
