@@ -122,7 +122,11 @@ def _facts(name: str, column: Column, typed: bool, date_format: str | None) -> t
     if not (filled := column.presence("number").filled):
         return Facts("empty"), View(np.empty(0), np.empty(0, bool))
     if own := column.own():
-        return _of_numbers(Facts(own, filled), name, view := column.view(own)), view
+        facts = _of_numbers(Facts(own, filled), name, view := column.view(own))
+        # A sheet holds every number as a float.
+        if facts.kind == "number" and not typed:
+            facts.whole = bool((view.entries % 1 == 0).all())
+        return facts, view
     text = column.view("text")
     if typed and not column.tagged(Tag.TEXT)[text.usable].all():
         return Facts("other", text.filled), text

@@ -131,6 +131,12 @@ def test_no_free_text_or_identifier_is_copied(tmp_path):
     assert [value for values in few.values() for value in values if str(value) in text] == []
 
 
+def test_a_counter_in_a_sheet_is_a_key(tmp_path):
+    frames = [pd.DataFrame({"line": range(size)}) for size in (50, 60)]
+    checks = on(learn(written(tmp_path, *frames, suffix="xlsx"), "feed"), "line")
+    assert checks.keys() == {"values_to_not_be_null", "values_to_be_unique", "values_to_be_of_type"}
+
+
 def test_notes_give_no_value_away(tmp_path):
     suite = learn(written(tmp_path, pd.DataFrame({"salary": [7301, 7302.5, *range(7310, 7390)][::-1] * 2})), "feed")
     assert "median_to_be_between" in on(suite, "salary")
