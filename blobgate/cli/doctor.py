@@ -38,7 +38,7 @@ def doctor(
     """Check a deployment, and say how to mend what is wrong.
 
     It checks the rules, alerts, storage, site and topic, and exits with 1 if anything is wrong. With no option, it
-    takes the settings from the environment if DATA_STORAGE is set there, and else from the app that azd deployed.
+    takes the settings from the environment if EVENT_GRID_ENDPOINT is set there, and else from the app that azd deployed.
 
     \b
     Examples:
@@ -55,7 +55,7 @@ def doctor(
     values: Mapping[str, str] = os.environ
     if settings:
         values = _read(settings)
-    elif deployment or not any(name.startswith("DATA_STORAGE") for name in os.environ):
+    elif deployment or "EVENT_GRID_ENDPOINT" not in os.environ:
         azure = Deployment(deployment)
         values = azure.settings()
 

@@ -66,8 +66,7 @@ def az(tmp_path, monkeypatch):
         (fake.home / name).write_text(f'#!/bin/sh\nexec {start} "$@"\n')
         (fake.home / name).chmod(0o755)
     monkeypatch.setenv("PATH", str(fake.home), prepend=os.pathsep)
-    for name in [name for name in os.environ if name.startswith("DATA_STORAGE")]:
-        monkeypatch.delenv(name)
+    monkeypatch.delenv("EVENT_GRID_ENDPOINT", raising=False)
     monkeypatch.setenv("FAKE_AZURE", str(fake.home))
     monkeypatch.setenv("AZURE_STORAGE_CONNECTION_STRING", "another account")
     return fake
