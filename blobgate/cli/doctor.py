@@ -38,7 +38,7 @@ def doctor(
     """Check a deployment, and say how to mend what is wrong.
 
     It checks the rules, alerts, storage, site and topic, and exits with 1 if anything is wrong. With no option, it
-    takes the settings from the environment if EVENT_GRID_ENDPOINT is set there, and else from the app that azd deployed.
+    takes the settings from the environment if EVENT_GRID_ENDPOINT is set there, and else from the deployed app.
 
     \b
     Examples:
