@@ -101,8 +101,8 @@ def _judge(table: Callable[["Wants"], "Table"], arrival: Arrival, rules: Rules, 
 
 
 def _check(read: Callable[["Wants"], "Table"], arrival: Arrival, rules: Rules, history: Summaries) -> Result:
-    from blobgate.engine import Outcome, compile_rules, run, suite_results
-    from blobgate.findings import check_results, find, split_rows
+    from blobgate.engine import compile_rules, run, suite_results
+    from blobgate.findings import check_results, find, split_rows, unread
     from blobgate.reading import Unreadable
 
     started = perf_counter()
@@ -113,9 +113,7 @@ def _check(read: Callable[["Wants"], "Table"], arrival: Arrival, rules: Rules, h
     try:
         table = read(program.wants)
     except Unreadable as error:
-        skipped = [Outcome(check, not_run="the file could not be read") for check in program.checks]
-        checks, validations = check_results(program, skipped), suite_results(program, skipped)
-        return conclude(arrival, rules, [error.problem], checks=checks, validations=validations)
+        return conclude(arrival, rules, [error.problem], **unread(program))
     was_read = perf_counter()
     done = run(program, table)
     found = find(done)

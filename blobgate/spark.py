@@ -7,10 +7,10 @@ from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
-from blobgate.engine import Outcome, Program, Run, compile_rules, suite_results
+from blobgate.engine import Program, Run, compile_rules, suite_results
 from blobgate.engine.program import fault
 from blobgate.errors import BlobgateError
-from blobgate.findings import Findings, check_results, find
+from blobgate.findings import Findings, check_results, find, unread
 from blobgate.findings.hints import hint
 from blobgate.findings.problems import shares
 from blobgate.outcome import conclude
@@ -51,9 +51,7 @@ def judge_on_spark(location: str, arrival: Arrival, rules: Rules, session: Any =
         except Exception as error:
             message = f"Spark could not read or check the file ({type(error).__name__})."
             problem = Problem(code="crash", message=message, detail=_cause(error))
-    skipped = [Outcome(check, not_run="the file could not be read") for check in program.checks]
-    checks, validations = check_results(program, skipped), suite_results(program, skipped)
-    return conclude(arrival, rules, [problem], checks=checks, validations=validations)
+    return conclude(arrival, rules, [problem], **unread(program))
 
 
 def _cause(error: Exception) -> str:

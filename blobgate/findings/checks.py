@@ -3,7 +3,7 @@
 from itertools import pairwise
 from typing import Any
 
-from blobgate.engine import Outcome, Program
+from blobgate.engine import Outcome, Program, suite_results
 from blobgate.reading.table import counted
 from blobgate.result import Chart, CheckResult
 from blobgate.rules.sentences import listing, percent, spoken
@@ -34,6 +34,12 @@ def check_results(program: Program, outcomes: list[Outcome]) -> list[CheckResult
             )
         )
     return results
+
+
+def unread(program: Program) -> dict[str, Any]:
+    """The `checks` and `validations` of a file that could not be read."""
+    skipped = [Outcome(check, not_run="the file could not be read") for check in program.checks]
+    return {"checks": check_results(program, skipped), "validations": suite_results(program, skipped)}
 
 
 def observed(outcome: Outcome) -> tuple[str | None, bool]:

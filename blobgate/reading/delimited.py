@@ -53,8 +53,8 @@ def read_delimited(stream: BinaryIO, wants: Wants, usual: str = ",") -> Table:
     # The header's quoted cells, or blank lines above it, can reach into a further block.
     first += b"" if first.count(b"\n", 0, 1 << 16) > _HEAD_LINES else next(source, b"")
     ends = line_ends(first)
-    dialect = find_dialect(_head(first, ends, wants), wants, usual)
-    parser = _Parser(dialect, wants)
+    dialect = find_dialect(head_lines(first, ends, wants), wants, usual)
+    parser = BlockParser(dialect, wants)
     body = first[ends[dialect.data_start - 1] :] if dialect.data_start else first
 
     table = Table(dialect.header, {}, [], header_line=dialect.header_line, notes=dialect.notes)
@@ -73,11 +73,11 @@ def read_delimited(stream: BinaryIO, wants: Wants, usual: str = ",") -> Table:
         table.cells[place] = Cells(pa.chunked_array([c if c.type == kind else c.cast(kind) for c in held], kind))
         held.clear()
     table.note_skipped(dialect.titles, blanks)
-    _drop_empty_ends(table, dialect)
+    drop_empty_ends(table, dialect)
     return table
 
 
-def _head(block: bytes, ends: Rows, wants: Wants) -> list[str]:
+def head_lines(block: bytes, ends: Rows, wants: Wants) -> list[str]:
     """Enough lines to find the header in, however many blank ones come first."""
     blank = int(np.searchsorted(ends, len(block) - len(block.lstrip(b"\r\n\t ,;|"))))
     head = block[: ends[min(len(ends), blank + _HEAD_LINES) - 1]]
@@ -86,7 +86,7 @@ def _head(block: bytes, ends: Rows, wants: Wants) -> list[str]:
     return decode_lines(head, 1, wants)
 
 
-def _drop_empty_ends(table: Table, dialect: Dialect) -> None:
+def drop_empty_ends(table: Table, dialect: Dialect) -> None:
     """Take off the unnamed, empty last fields that a separator at the end of each row makes."""
     named = len(table.header)
     while len(table.header) > 1 and not table.header[-1].strip():
@@ -104,7 +104,7 @@ def _wrong_length(how: str, width: int) -> str:
     return f"Each row must have {counted(width, 'field')}, and this has {how}. {cure}"
 
 
-class _Parser:
+class BlockParser:
     def __init__(self, dialect: Dialect, wants: Wants) -> None:
         self._dialect, self._wants = dialect, wants
         names = dialect.header[: dialect.width]

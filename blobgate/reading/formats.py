@@ -37,7 +37,7 @@ _EXTENSIONS = {
     "ods": "ods",
 }
 _FORMATS = {f".{extension}": kind for kind, extensions in _EXTENSIONS.items() for extension in extensions.split()}
-_USUAL_SEPARATORS = {".tsv": "\t", ".tab": "\t", ".psv": "|"}
+USUAL_SEPARATORS = {".tsv": "\t", ".tab": "\t", ".psv": "|"}
 _TEXT = {"csv", "fwf", "json", "jsonl", "xml"}
 _PICKLE = "Pickle files are not accepted, because opening one runs its code. Send Parquet or CSV."
 
@@ -89,10 +89,10 @@ def _read(stream: BinaryIO, name: str, wants: Wants) -> Table:
         known = listing([".csv", ".json", ".parquet", ".xlsx"], "or")
         message = f"The file's name must end in a known extension, such as {known}, or the route must give `format`."
         raise Unreadable("format", message)
-    _confirm(stream, kind)
+    confirm_format(stream, kind)
     match kind:
         case "csv":
-            table = read_delimited(stream, wants, _USUAL_SEPARATORS.get(extension, ","))
+            table = read_delimited(stream, wants, USUAL_SEPARATORS.get(extension, ","))
         case "fwf":
             table = read_fixed(stream, wants)
         case "json" | "jsonl":
@@ -107,7 +107,7 @@ def _read(stream: BinaryIO, name: str, wants: Wants) -> Table:
     return table
 
 
-def _confirm(stream: BinaryIO, kind: str) -> None:
+def confirm_format(stream: BinaryIO, kind: str) -> None:
     """Refuse a file that is empty, or is not what its name says."""
     head = stream.read(512)
     stream.seek(0)
@@ -128,10 +128,10 @@ def _unpack(stream: BinaryIO, name: str, wants: Wants) -> tuple[BinaryIO, str, d
     path = PurePosixPath(name)
     inner: Any
     if path.suffix.lower() in (".gz", ".gzip"):
-        _confirm(stream, packing := "gzip")
+        confirm_format(stream, packing := "gzip")
         inner, name = gzip.GzipFile(fileobj=stream, mode="rb"), path.stem
     elif path.suffix.lower() == ".zip":
-        _confirm(stream, packing := "zip")
+        confirm_format(stream, packing := "zip")
         inner, name = _only_member(stream)
         name = name if format_of(name) or not format_of(path.stem) else path.stem
     else:

@@ -141,7 +141,7 @@ def _read_lines(stream: BinaryIO, wants: Wants) -> Table:
             yield block, ends, seen + 1
             seen += len(ends)
 
-    for part in in_parallel(_LineParser(wants).parse, numbered()):
+    for part in in_parallel(LineParser(wants).parse, numbered()):
         parts.append(part.columns)
         table.spans.append(part.lines)
         for fault in part.faults:
@@ -150,7 +150,7 @@ def _read_lines(stream: BinaryIO, wants: Wants) -> Table:
     return fill(table, parts, wants)
 
 
-class _LineParser:
+class LineParser:
     """Arrow parses a block wherever it would give what Python's `json` gives."""
 
     def __init__(self, wants: Wants) -> None:

@@ -11,9 +11,9 @@ import pyarrow as pa
 from blobgate.reading import Table, Wants, read
 from blobgate.reading.blocks import blocks, line_ends
 from blobgate.reading.cells import Cells
-from blobgate.reading.delimited import _drop_empty_ends, _Parser
+from blobgate.reading.delimited import BlockParser, drop_empty_ends
 from blobgate.reading.dialect import Dialect
-from blobgate.reading.json_text import _LineParser
+from blobgate.reading.json_text import LineParser
 from blobgate.reading.records import fill
 
 
@@ -44,7 +44,7 @@ def parse_parquet(schema: pa.Schema, wants: Wants, batches: Iterator[Any], first
 
 def parse_csv(dialect: Dialect, wants: Wants, batches: Iterator[Any], first: bool) -> Iterator[Parsed]:
     skipped, seen, ended = dialect.data_start if first else 0, 0, False
-    parser = _Parser(replace(dialect, data_start=skipped), wants)
+    parser = BlockParser(replace(dialect, data_start=skipped), wants)
 
     def body() -> Iterator[bytes]:
         nonlocal seen, ended
@@ -57,7 +57,7 @@ def parse_csv(dialect: Dialect, wants: Wants, batches: Iterator[Any], first: boo
     def table_of(columns: list[pa.ChunkedArray], lines: Any) -> Table:
         cells = dict(zip(parser.kept, map(Cells, columns), strict=True))
         table = Table(list(dialect.header), cells, [lines], header_line=dialect.header_line)
-        _drop_empty_ends(table, dialect)
+        drop_empty_ends(table, dialect)
         return table
 
     for part in map(parser.parse, parser.split(body())):
@@ -69,7 +69,7 @@ def parse_csv(dialect: Dialect, wants: Wants, batches: Iterator[Any], first: boo
 
 
 def parse_jsonl(wants: Wants, batches: Iterator[Any], first: bool) -> Iterator[Parsed]:
-    parser, seen = _LineParser(wants), 0
+    parser, seen = LineParser(wants), 0
     for block in _blocks(batches, wants):
         ends = line_ends(block)
         part = parser.parse((block, ends, seen + 1))

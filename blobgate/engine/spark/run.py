@@ -21,6 +21,7 @@ from blobgate.engine.run import Run
 from blobgate.engine.spark.parts import Parts, keep
 from blobgate.engine.spark.survey import Tally, needs_whole_file, tally, values
 from blobgate.engine.spark.whole import aggregate, failing_rows
+from blobgate.engine.verdicts import on_rows
 from blobgate.reading import Table
 from blobgate.result import LINES_SHOWN
 from blobgate.rules import Checkpoint, Rules
@@ -155,7 +156,8 @@ def _outcome(judged: Judged, number: int, compiled: Compiled) -> Outcome:
     if whole and (filled or len(compiled.check.columns) > 1) and judged.parts.table.rows:
         verdict = _on_whole_file(judged, number, runs, by_key)
     elif compiled.check.kind.startswith("table_row_count") and not compiled.vacuous:
-        verdict = decide(runs.expectation, {"table.row_count": sum(found.size or 0 for found in tallies)})
+        broken = 0 if compiled.condition else sum(place.left_out for place in judged.parts.places.values())
+        verdict = decide(runs.expectation, {"table.row_count": sum(found.size or 0 for found in tallies) + broken})
     elif hasattr(runs.expectation, "map_metric") and not compiled.vacuous:
         verdict = _row_wise(runs, tallies, *_named(judged.parts, by_key))
     else:
@@ -178,17 +180,8 @@ def _named(parts: Parts, by_key: dict[str, Tally]) -> tuple[int, list[Any], list
 def _row_wise(compiled: Compiled, tallies: list[Tally], count: int, cells: list[Any], positions: list[int]) -> Any:
     size = sum(found.size or 0 for found in tallies)
     missing = sum(found.outcome.result.get("missing_count", (found.size or 0) - found.filled) for found in tallies)
-    name, typed = compiled.expectation.map_metric, compiled.sees == ["type"]
-    metrics = {
-        "table.row_count": size,
-        "column_values.nonnull.unexpected_count": missing,
-        f"{name}.filtered_row_count": size - missing,
-        f"{name}.unexpected_count": count,
-        f"{name}.unexpected_values": cells,
-        f"{name}.unexpected_index_list": positions,
-    }
-    verdict = decide(compiled.expectation, metrics, as_map=typed)
-    if typed:
+    verdict = on_rows(compiled, size, size - missing, count, cells, positions)
+    if compiled.sees == ["type"]:
         held = [found.outcome.result["observed_value"] for found in tallies]
         verdict["result"]["observed_value"] = max(held, key=lambda kind: (kind == "str", kind != "int64"))
     return verdict

@@ -13,9 +13,9 @@ from pyspark.sql.pandas.types import to_arrow_schema
 from blobgate.engine.spark.parsers import Parser, parse_csv, parse_jsonl, parse_parquet
 from blobgate.reading import Unreadable, Wants
 from blobgate.reading.blocks import blocks, line_ends
-from blobgate.reading.delimited import _head
+from blobgate.reading.delimited import head_lines
 from blobgate.reading.dialect import Dialect, find_dialect
-from blobgate.reading.formats import _USUAL_SEPARATORS, _confirm, format_of
+from blobgate.reading.formats import USUAL_SEPARATORS, confirm_format, format_of
 
 _HEAD_LINES = 1000
 # How the name of a file's first split ends.
@@ -47,6 +47,8 @@ def open_source(session: Any, location: str, name: str, wants: Wants) -> Source:
     if kind == "parquet":
         return Source(*_parquet(reader, location, split, wants), read)
 
+    if wants.options.total_row == "skip":
+        raise _refusal("cannot leave out a `total_row`")
     if "a\n".encode(wants.options.encoding).removeprefix(codecs.BOM_UTF8) != b"a\n":
         raise _refusal(f"cannot find the lines of a file whose `encoding` is {wants.options.encoding}")
     frame = reader.text(location, lineSep="\n")
@@ -54,13 +56,13 @@ def open_source(session: Any, location: str, name: str, wants: Wants) -> Source:
         raise _refusal("takes a folder only if it holds Parquet files. Name one file")
     frame = frame.select(split, F.col("value").cast("binary"))
     raw = b"".join(row.value + b"\n" for row in frame.limit(_HEAD_LINES).collect())
-    _confirm(io.BytesIO(raw), kind)
+    confirm_format(io.BytesIO(raw), kind)
     head = b"".join(blocks(io.BytesIO(raw), wants))
     if kind == "jsonl":
         if head.lstrip().startswith(b"["):
             raise _refusal("reads JSON only with one record a line, and this file holds an array")
         return Source(frame, partial(parse_jsonl, wants), read)
-    dialect = find_dialect(_head(head, line_ends(head), wants), wants, _USUAL_SEPARATORS.get(extension, ","))
+    dialect = find_dialect(head_lines(head, line_ends(head), wants), wants, USUAL_SEPARATORS.get(extension, ","))
     return Source(frame, partial(parse_csv, dialect, wants), read | {"sep": dialect.sep}, dialect)
 
 

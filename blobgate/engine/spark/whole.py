@@ -13,8 +13,9 @@ from pyspark.sql import Window
 from pyspark.sql import functions as F
 
 from blobgate.engine.checks import Compiled, compile_check
-from blobgate.engine.gx import LOCK, SUMMARY, MetricConfiguration, SparkDFExecutionEngine, ValidationGraph, decide
+from blobgate.engine.gx import LOCK, SUMMARY, MetricConfiguration, SparkDFExecutionEngine, ValidationGraph
 from blobgate.engine.metrics import dependencies
+from blobgate.engine.verdicts import on_figures
 
 
 def aggregate(compiled: Compiled, frame: Any) -> dict[str, Any]:
@@ -26,12 +27,7 @@ def aggregate(compiled: Compiled, frame: Any) -> dict[str, Any]:
         metrics[name] = (
             exact(frame.dropna(), **metric.metric_value_kwargs) if exact else _resolve(metric, engine, known)
         )
-    verdict = decide(expectation, metrics, engine)
-    if not verdict["success"] and metrics.keys() & {"column.sum", "column.mean"}:
-        # A float has 15 digits that can be trusted.
-        rounded = {name: float(f"{v:.15g}") if isinstance(v, float) else v for name, v in metrics.items()}
-        return again if (again := decide(expectation, rounded))["success"] else verdict
-    return verdict
+    return on_figures(expectation, metrics, engine)
 
 
 def failing_rows(compiled: Compiled, frame: Any) -> Any:
