@@ -10,7 +10,7 @@ def within(value, kwargs):
 
 
 def translate(pandera, checks, own):
-    """`own` makes the checks that pandera lacks. Returns the schema, and each check's place by what pandera calls it."""
+    """`own` makes the checks that pandera lacks. Returns the schema, and each check's place in the suite."""
     columns, of_frame, options, places = defaultdict(lambda: {"nullable": True, "checks": []}), [], {}, {}
     for place, entry in enumerate(checks):
         kind, kwargs = entry["type"].removeprefix("expect_"), entry["kwargs"]

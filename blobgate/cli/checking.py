@@ -65,7 +65,7 @@ class Choice:
         elif self.auto:
             from blobgate.learning import learn
 
-            suite = learn(paths, stem, self.exclude, self._options(ReadOptions()))
+            suite = learn(paths, stem, self.exclude, read_options(self.read))
         else:
             suite = Suite(stem, ())
         return [self._adjusted(Rules.of(suite, plugins=plugins))] * len(names)
@@ -84,17 +84,19 @@ class Choice:
             suites = tuple(suite for suite in (merge(suites[0], defined, self.exclude), *rest) if suite.checks)
             if not suites:
                 raise RulesError("No check is left, so every file would pass.")
-        route = rules.route.model_copy(update={"read": self._options(rules.route.read)})
+        route = rules.route.model_copy(update={"read": read_options(self.read, rules.route.read)})
         return replace(rules, route=route, checkpoint=replace(rules.checkpoint, suites=suites))
 
-    def _options(self, base: ReadOptions) -> ReadOptions:
-        given: dict[str, Any] = base.model_dump(exclude_unset=True)
-        for key, _, value in (option.partition("=") for option in self.read):
-            given[key] = parse_document("--read.yml", f"v: {value}".encode())["v"] if value.startswith("[") else value
-        try:
-            return ReadOptions.model_validate(given)
-        except ValidationError as error:
-            raise RulesError(f"--read: {' '.join(faults_of(error))}") from None
+
+def read_options(pairs: list[str], base: ReadOptions | None = None) -> ReadOptions:
+    """From --read KEY=VALUE. A list is written [a, b]."""
+    given: dict[str, Any] = base.model_dump(exclude_unset=True) if base else {}
+    for key, _, value in (pair.partition("=") for pair in pairs):
+        given[key] = parse_document("--read.yml", f"v: {value}".encode())["v"] if value.startswith("[") else value
+    try:
+        return ReadOptions.model_validate(given)
+    except ValidationError as error:
+        raise RulesError(f"--read: {' '.join(faults_of(error))}") from None
 
 
 def _existing(path: Path) -> Path:

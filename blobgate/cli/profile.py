@@ -38,6 +38,7 @@ def profile(
       blobgate profile samples/trips_2026-01.csv
       blobgate profile orders_*.csv --exclude comment --out config/expectations/orders.json
     """
+    from blobgate.cli.checking import read_options
     from blobgate.learning.feed import suite_bytes, write_whole
     from blobgate.learning.naming import feed_name
 
@@ -47,7 +48,7 @@ def profile(
     stored = out.stem if out and out.parent.name == "expectations" else None
     name = name or stored or feed_name([path.name for path in files]) or "suite"
     project = out and next((up.parent for up in out.absolute().parents if up.name == "expectations"), None)
-    suite = _learned(files, name, exclude or [], define, _options(read or []), project or Path("config"))
+    suite = _learned(files, name, exclude or [], define, read_options(read or []), project or Path("config"))
     if out and (out.is_file() or not out.exists()):
         write_whole(out, suite_bytes(suite))
         print(f"Wrote {_counted(suite)} to {out}. {suite.notes}")
@@ -78,6 +79,7 @@ def add(
       blobgate add stock/week_01.xlsx --name stock --match "stock/*.xlsx" --read sheet=Stock --drift
     """
     from blobgate.gate import arrive, judge
+    from blobgate.cli.checking import read_options
     from blobgate.learning.feed import plan
     from blobgate.learning.naming import feed_glob, feed_name
     from blobgate.rules import Checkpoint, Rules
@@ -87,7 +89,7 @@ def add(
         raise BlobgateError("The samples' names share no word. Name the feed with --name.")
     entry: dict[str, Any] = {"match": match or feed_glob(names)}
     if read:
-        entry["read"] = _options(read).model_dump(exclude_unset=True)
+        entry["read"] = read_options(read).model_dump(exclude_unset=True)
     if drift:
         entry["drift"] = {"exclude": exclude} if exclude else True
     planned = plan(config, name, files, entry, force)
@@ -137,13 +139,6 @@ def _plugins(config: Path) -> "Plugins":
     from blobgate.rules import Config, Plugins
 
     return Config(config).plugins() if (config / "plugins").is_dir() else Plugins()
-
-
-def _options(read: list[str]) -> "ReadOptions":
-    from blobgate.cli.checking import Choice
-    from blobgate.rules import ReadOptions
-
-    return Choice(None, None, False, None, [], read)._options(ReadOptions())
 
 
 def _counted(suite: "Suite") -> str:

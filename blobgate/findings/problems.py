@@ -90,7 +90,7 @@ def _locate(run: Run, entry: _OnRows, share: int) -> tuple[Problem, BadCells | N
     sent = [run.data.columns[name].sent(rows) for name in entry.columns]
     values = sent[0] if len(sent) == 1 else list(map(", ".join, zip(*sent, strict=True))) or [""] * len(rows)
     lines, total = run.data.table.lines[rows].tolist(), len(entry.rows)
-    fields = {"hint": hint(entry.check, values[:MOST_CELLS], total)} | entry.fields
+    fields: dict[str, Any] = {"hint": hint(entry.check, values[:MOST_CELLS], total)} | entry.fields
     shown = [value[:200] for value in values[:LINES_SHOWN]]
     problem = Problem(**fields, count=total, lines=lines[:LINES_SHOWN], values=shown)
     return problem, BadCells(", ".join(entry.columns) or None, problem.message, lines[:share], values[:share], total)

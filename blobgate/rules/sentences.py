@@ -113,6 +113,7 @@ def _list(value: Any, last: str = "and", most: int = _MOST_LISTED) -> str:
 def _types(kwargs: dict[str, Any]) -> str:
     names = kwargs.get("type_list") or [kwargs.get("type_")]
     held = {holding(str(name)) for name in names} if isinstance(names, list) else set()
+    held -= {"integer"} if "number" in held else set()
     return listing([words for kind, words in HOLDINGS.items() if kind in held], "or") if held - {None} else "anything"
 
 
