@@ -78,8 +78,8 @@ def add(
       blobgate add orders_2027-01-*.csv
       blobgate add stock/week_01.xlsx --name stock --match "stock/*.xlsx" --read sheet=Stock --drift
     """
-    from blobgate.gate import arrive, judge
     from blobgate.cli.checking import read_options
+    from blobgate.gate import arrive, judge
     from blobgate.learning.feed import plan
     from blobgate.learning.naming import feed_glob, feed_name
     from blobgate.rules import Checkpoint, Rules

@@ -52,10 +52,11 @@ def _text_prints(chunk: pa.Array) -> NDArray[np.uint64]:
     starts, sizes = (offsets[:-1] - offsets[0]).astype(np.intp), np.diff(offsets)
     spare, inside = np.maximum(sizes - 8, 0), _LOW_BYTES.take(sizes, mode="clip")
     prints: NDArray[np.uint64] = (words[starts] & inside) + sizes.astype(np.uint64)
-    for word in range(1, 6):
-        # Each cell takes as many words as its own length needs, whatever else is in the chunk.
-        if (longer := spare > 8 * (word - 1)).any():
-            steps = np.clip((spare + 7) >> 3, 1, 5)
-            more = words[starts + np.minimum(spare * word // steps, spare)]
-            prints = np.where(longer, (prints ^ (prints >> 29)) * _MIX + more, prints)
+    # Each cell takes as many words as its own length needs, whatever else is in the chunk.
+    most = min(5, (int(spare.max()) + 7) // 8)
+    steps = np.clip((spare + 7) >> 3, 1, 5) if most > 1 else None
+    for word in range(1, most + 1):
+        more = words[starts + (spare if steps is None else np.minimum(spare * word // steps, spare))]
+        mixed, longer = (prints ^ (prints >> 29)) * _MIX + more, spare > 8 * (word - 1)
+        prints = mixed if longer.all() else np.where(longer, mixed, prints)
     return prints

@@ -1,6 +1,7 @@
 """Which rows break a row-wise expectation. GX's own condition decides, on as few cells as can tell."""
 
 from decimal import Decimal
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,12 +12,13 @@ from blobgate.engine.data import markers
 from blobgate.engine.gx import engine_of
 from blobgate.engine.repeats import possible_repeats
 from blobgate.reading import View
-from blobgate.reading.arrays import Mask, Rows
+from blobgate.reading.arrays import Mask, Rows, in_parallel
 
 # For all other conditions on one column, a cell's own value decides.
 _NEED_OTHER_ROWS = ("increasing", "decreasing", "z_scores", "outliers")
 # GX takes these row by row in Python, so equal rows are worth finding first.
 _SLOW_FOR_A_ROW = ("column_pair_values_to_be_in_set", "select_column_values_to_be_unique_within_record")
+_SLICE_BYTES = 16 << 20
 NO_ROWS: Rows = np.empty(0, np.intp)
 
 
@@ -56,11 +58,22 @@ def in_one_column(compiled: Compiled, view: View) -> Broken:
         series = view.rows() if "creasing" in kind else as_floats(view.rows())
         failing = np.flatnonzero(view.by_row(view.usable))[~_holds(compiled, series)]
     else:
-        failing = rows_of(view, ~_each_entry(compiled, view.entries))
+        failing = rows_of(view, ~_each_entry(compiled, view))
     return Broken(failing, view.filled)
 
 
-def _each_entry(compiled: Compiled, entries: pd.Series) -> Mask:
+def _each_entry(compiled: Compiled, view: View) -> Mask:
+    """Much text goes in slices, which both cores can take and which need little memory each."""
+    size = len(view.usable)
+    slices = 1 if isinstance(view.values, np.ndarray) else 1 + view.values.nbytes // _SLICE_BYTES
+    if slices == 1:
+        return _each(compiled, view.entries)
+    edges = np.linspace(0, size, slices + 1).astype(int).tolist()
+    parts = (View(view.values[start:stop], view.usable[start:stop]) for start, stop in pairwise(edges))
+    return np.concatenate(list(in_parallel(lambda part: _each(compiled, part.entries), parts)))
+
+
+def _each(compiled: Compiled, entries: pd.Series) -> Mask:
     if not compiled.json_first:
         return _holds(compiled, entries)
     holds = _holds(compiled.json_first, entries).copy()

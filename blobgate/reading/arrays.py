@@ -91,5 +91,9 @@ def starts_with_space(text: pa.ChunkedArray) -> bool:
 
 def repetitive(text: pa.Array | pa.ChunkedArray) -> bool:
     """Whether a column has so few different values, by its first ones, that each is best handled once."""
-    sample = text[:1000]
-    return len(text) >= 200 and len(pc.unique(sample)) * 2 < len(sample)
+    if len(text) < 200:
+        return False
+    sample = min(len(text), 1000)
+    repeats = sample - len(pc.unique(text[:sample]))
+    # Drawn from n values, a sample repeats about sample ** 2 / 2n of them.
+    return 2 * repeats > sample or 2 * repeats * len(text) > 100 * sample**2

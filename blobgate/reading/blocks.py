@@ -15,7 +15,7 @@ _CELLS_A_LINE = 8
 
 
 def blocks(stream: BinaryIO, wants: Wants) -> Iterator[bytes]:
-    """Each block but the last ends with a line end. `decode` is what checks that the bytes are UTF-8."""
+    """Each block but the last ends with a line end. `check_utf8` has yet to look at them."""
     rest: list[bytes] = []
     for data in _utf8(stream, wants):
         # A carriage return at the very end may be the first half of a line end.
@@ -44,19 +44,28 @@ def _utf8(stream: BinaryIO, wants: Wants) -> Iterator[bytes]:
 
 
 def whole_text(stream: BinaryIO, wants: Wants) -> str:
-    return decode(b"".join(_utf8(stream, wants)), 1, wants)
+    return _decode(b"".join(_utf8(stream, wants)), 1, wants)
 
 
-def decode(block: bytes, first_line: int, wants: Wants) -> str:
+def _decode(block: bytes, first_line: int, wants: Wants) -> str:
     try:
         return block.decode()
     except UnicodeDecodeError as error:
         raise wrong_encoding(wants, first_line - 1 + len(block[: error.start + 1].splitlines())) from None
 
 
+def check_utf8(block: bytes, first_line: int, wants: Wants) -> None:
+    """Arrow's check makes no copy, and lets the other threads run."""
+    if not block.isascii():
+        try:
+            as_records(block, np.array([len(block)])).cast(pa.large_binary()).cast(pa.large_string())
+        except pa.ArrowInvalid:
+            _decode(block, first_line, wants)
+
+
 def decode_lines(block: bytes, first_line: int, wants: Wants) -> list[str]:
     """With their line ends. str.splitlines would also split at form feeds and the like."""
-    decode(block, first_line, wants)
+    check_utf8(block, first_line, wants)
     return [line.decode() for line in block.splitlines(keepends=True)]
 
 

@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from blobgate.reading.arrays import Bytes, Rows, buffers, in_parallel, matching, repetitive
-from blobgate.reading.blocks import as_records, blocks, decode, decode_lines, line_ends, wrong_encoding
+from blobgate.reading.blocks import as_records, blocks, check_utf8, decode_lines, line_ends, wrong_encoding
 from blobgate.reading.cells import Cells
 from blobgate.reading.dialect import BROKEN_QUOTE, Dialect, find_dialect, records
 from blobgate.reading.table import Table, Unreadable, Wants, counted, over_limit
@@ -160,8 +160,7 @@ class BlockParser:
 
     def _quickly(self, block: _Block) -> _Part:
         dialect, lines = self._dialect, block.lines
-        if not block.data.isascii():
-            decode(block.data, int(lines[0]), self._wants)
+        check_utf8(block.data, int(lines[0]), self._wants)
         data = pa.py_buffer(block.data)
         if len(blank := self._blank_records(block)):
             keep = np.ones(len(lines), bool)

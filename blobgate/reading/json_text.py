@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from pyarrow import json as arrow_json
 
 from blobgate.reading.arrays import Rows, in_parallel
-from blobgate.reading.blocks import blocks, decode, decode_lines, line_ends, whole_text
+from blobgate.reading.blocks import blocks, check_utf8, decode_lines, line_ends, whole_text
 from blobgate.reading.cells import EXACT_FLOATS, Cells, Numeral
 from blobgate.reading.columnar import flatten
 from blobgate.reading.records import Columns, choose, columns_of, fill, too_deep
@@ -160,7 +160,7 @@ class LineParser:
 
     def parse(self, numbered: tuple[bytes, Rows, int]) -> _Part:
         block, ends, line = numbered
-        decode(block, line, self._wants)
+        check_utf8(block, line, self._wants)
         try:
             if (columns := self._quickly(block, ends)) is not None:
                 return _Part(columns, range(line, line + len(ends)), [])

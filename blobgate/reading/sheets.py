@@ -41,7 +41,7 @@ def read_sheet(stream: BinaryIO, wants: Wants) -> Table:
     place = -1 if wants.options.columns else locate(_head(rows), wants)[0]
     table.note_skipped(max(place, 0), numbers[-1] - len(numbers))
     body = numbers[place + 1 :]
-    columns: list[Sequence[Any]] = list(zip(*(rows[number - 1] for number in body), strict=True)) or [()] * len(rows[0])
+    columns: list[Sequence[Any]] = list(zip(*[rows[number - 1] for number in body], strict=True)) or [()] * len(rows[0])
     names = [""] * len(columns) if place < 0 else _texts(rows[numbers[place] - 1])
     used = [at for at, column in enumerate(columns) if names[at].strip() or not _blank(column)]
     if wants.options.columns:
@@ -60,7 +60,10 @@ def read_sheet(stream: BinaryIO, wants: Wants) -> Table:
 
 
 def _blank(cells: Sequence[Any]) -> bool:
-    return all(cell is None or (isinstance(cell, str) and not cell.strip()) for cell in cells)
+    for cell in cells:  # noqa: SIM110  (a generator for each row would double the time)
+        if cell is not None and (type(cell) is not str or cell.strip()):
+            return False
+    return True
 
 
 def _texts(row: list[Any]) -> list[str]:

@@ -33,7 +33,7 @@ class Check:
     meta: dict[str, Any] = field(default_factory=dict)
     as_dates: bool = False
 
-    @property
+    @cached_property
     def kind(self) -> str:
         return self.type.removeprefix("expect_")
 
