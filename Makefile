@@ -28,6 +28,8 @@ lint: $(READY) ## Check the style, the types and the direction of imports
 bench: $(READY) ## Time blobgate beside plain GX and pandera. Run it on an idle machine
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[bench]'
 	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.memory
+	$(BIN)/python -m benchmarks.arrival
 
 schemas: $(READY) ## Write schemas/ anew from the models
 	$(BIN)/python schemas/generate.py

@@ -16,9 +16,9 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-import bed
 from azure.core.messaging import CloudEvent
 
+from benchmarks import bed
 from blobgate.cli.local.azurite import run_azurite
 from blobgate.cli.local.topic import run_topic
 from blobgate.service import delivery, triggers

@@ -62,7 +62,7 @@ def settings(folder: Path, storage: str, endpoint: str, key: str) -> dict[str, s
 
 def start_worker(values: dict[str, str]) -> subprocess.Popen[bytes]:
     """It ends when its standard input does, so it cannot outlive the benchmark."""
-    return subprocess.Popen([sys.executable, __file__], env=os.environ | values, stdin=subprocess.PIPE)
+    return subprocess.Popen([sys.executable, "-m", "benchmarks.bed"], env=os.environ | values, stdin=subprocess.PIPE)
 
 
 def backlog(cloud: Cloud) -> int:

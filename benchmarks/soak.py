@@ -17,9 +17,9 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import bed
 import psutil
 
+from benchmarks import bed
 from blobgate.cli.local.azurite import run_azurite
 from blobgate.cli.local.ports import Request, Response, serve
 from blobgate.service import jobs, sweep

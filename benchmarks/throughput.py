@@ -10,9 +10,9 @@ from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import bed
 import psutil
 
+from benchmarks import bed
 from blobgate.cli.local.azurite import run_azurite
 from blobgate.cli.local.topic import run_topic
 from blobgate.service import jobs

@@ -40,6 +40,11 @@ class Compiled:
     metrics: dict[str, Metric] = field(default_factory=dict)
 
     @cached_property
+    def needs(self) -> list[str]:
+        """The columns whose cells the check or its condition reads."""
+        return [*self.check.columns, *(self.condition.columns if self.condition else ())]
+
+    @cached_property
     def sentence(self) -> str:
         return sentence(self.check)
 

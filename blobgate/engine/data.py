@@ -5,6 +5,7 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from blobgate.engine.checks import Compiled
 from blobgate.engine.lenses import Seeing
@@ -48,6 +49,13 @@ class Data:
         if name not in self.columns:
             raise NotRun(f"the file has {'more than one' if name in self.binding.repeated else 'no'} column {name}")
         return self.columns[name]
+
+    def release(self, name: str, keep_cells: bool) -> None:
+        self.columns[name].release()
+        if not keep_cells:
+            del self.columns[name]
+            self.table.cells.pop(self.binding.places[name], None)
+            pa.default_memory_pool().release_unused()
 
     def views(self, names: Sequence[str], sees: Sequence[Seeing], flaws: list[Flaw], alike: bool = True) -> list[View]:
         """Adds to `flaws` the cells that did not convert. Columns that are compared must be seen `alike`."""

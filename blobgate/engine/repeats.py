@@ -16,17 +16,24 @@ _LOW_BYTES = np.array([2 ** (8 * size) - 1 for size in range(9)], np.uint64)
 
 def possible_repeats(views: Sequence[View], among: Mask | None) -> Rows:
     """Every row, of those `among`, whose cells another row has too, and now and then one that only seems so."""
-    prints = _row_prints(views[0])
-    for view in views[1:]:
-        prints = prints * _MIX
-        prints += _row_prints(view)
-    ordered = prints.copy() if among is None else prints[among]
+    ordered = _prints(views) if among is None else _prints(views)[among]
     ordered.sort()
     twice = ordered[1:][ordered[1:] == ordered[:-1]]
     if not len(twice):
         return np.empty(0, int)
-    suspects = pd.Series(prints, copy=False).isin(twice).to_numpy()
+    # Taking the fingerprints again costs only a failing file time. Keeping them would cost every file memory.
+    suspects = pd.Series(_prints(views), copy=False).isin(twice).to_numpy()
     return np.flatnonzero(suspects if among is None else suspects & among)
+
+
+def _prints(views: Sequence[View]) -> NDArray[np.uint64]:
+    """A new array."""
+    prints = _row_prints(views[0])
+    prints = prints if prints.flags.owndata else prints.copy()
+    for view in views[1:]:
+        prints *= _MIX
+        prints += _row_prints(view)
+    return prints
 
 
 def _row_prints(view: View) -> NDArray[np.uint64]:
@@ -41,7 +48,7 @@ def _row_prints(view: View) -> NDArray[np.uint64]:
     else:
         prints = view.values.astype(np.uint64) if view.values.dtype == bool else view.values.view(np.uint64)
     prints = prints if view.complete else prints * view.usable
-    return prints if view.codes is None else prints.take(view.codes)
+    return prints if view.codes is None else prints[view.codes]
 
 
 def _text_prints(chunk: pa.Array) -> NDArray[np.uint64]:

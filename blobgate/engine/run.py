@@ -5,6 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from threading import Lock
 from typing import Any, NamedTuple
 
+import pyarrow as pa
+
 from blobgate.engine.data import Data
 from blobgate.engine.evaluate import Outcome, evaluate
 from blobgate.engine.program import Program
@@ -13,7 +15,6 @@ from blobgate.reading.arrays import CORES
 
 # Below this many rows the work is mostly Python's, and threads only take turns.
 _THREADS_FROM_ROWS = 50_000
-# From this many cells, converted columns are let go as soon as their last check is done.
 _RELEASE_FROM_CELLS = 20_000_000
 
 
@@ -31,27 +32,37 @@ def run(program: Program, table: Table) -> Run:
     if table.rows < _THREADS_FROM_ROWS:
         return Run(program, data, [evaluate(compiled, data, plugins) for compiled in program.checks])
 
+    return Run(program, data, _in_threads(program, data))
+
+
+def _in_threads(program: Program, data: Data) -> list[Outcome]:
+    """A column at a time. In a huge table, each column's memory is given back after its last check."""
     groups = defaultdict(list)
     for place, compiled in enumerate(program.checks):
-        groups[tuple(compiled.check.columns)].append(place)
+        groups[tuple(compiled.needs)].append(place)
     users, lock = Counter(name for names in groups for name in names), Lock()
     outcomes: dict[int, Outcome] = {}
+    huge = data.table.rows * len(data.columns) >= _RELEASE_FROM_CELLS
+    # The cells of these are needed afterwards.
+    kept = set(data.columns if program.wants.cells is None else ())
 
     def work(names: tuple[str, ...]) -> None:
-        for place in groups[names]:
-            outcomes[place] = evaluate(program.checks[place], data, plugins)
+        found = {place: evaluate(program.checks[place], data, program.rules.plugins) for place in groups[names]}
         with lock:
+            outcomes.update(found)
             users.subtract(names)
-            for name in names if table.rows * len(data.columns) >= _RELEASE_FROM_CELLS else ():
-                if not users[name] and name in data.columns:
-                    data.columns[name].release()
+            kept.update(names if any(len(outcome.rows) or outcome.flaws for outcome in found.values()) else ())
+            for name in {name for name in names if huge and not users[name] and name in data.columns}:
+                data.release(name, keep_cells=name in kept)
 
+    if huge:
+        pa.default_memory_pool().release_unused()
     # A check on several columns follows the last of them, while their conversions are still at hand.
     order = {name: place for place, name in enumerate(data.columns)}
     queue = sorted(groups, key=lambda names: (max((order.get(name, 0) for name in names), default=0), len(names)))
     with ThreadPoolExecutor(CORES) as pool:
         list(pool.map(work, queue))
-    return Run(program, data, [outcomes[place] for place in range(len(outcomes))])
+    return [outcomes[place] for place in range(len(outcomes))]
 
 
 def suite_results(program: Program, outcomes: list[Outcome]) -> list[dict[str, Any]]:

@@ -20,8 +20,7 @@ def header_problems(run: Run, suites: list[str]) -> list[Problem]:
     missing: dict[str, Severity] = {}
     for outcome in run.outcomes:
         compiled = outcome.compiled
-        needed = [*compiled.check.columns, *(compiled.condition.columns if compiled.condition else ())]
-        for name in header_names(compiled.check) if is_on_header(outcome) and not outcome.success else needed:
+        for name in header_names(compiled.check) if is_on_header(outcome) and not outcome.success else compiled.needs:
             if name not in binding.places and name not in binding.repeated:
                 missing[name] = worst(missing.get(name, "info"), compiled.check.severity)
 

@@ -46,8 +46,14 @@ def buffers(chunk: pa.Array) -> tuple[Rows, Bytes]:
 
 
 def by_chunk(work: Callable[[pa.Array], NDArray[Any]], text: pa.ChunkedArray, dtype: Any) -> NDArray[Any]:
-    parts = [work(chunk) for chunk in text.chunks if len(chunk)]
-    return parts[0] if len(parts) == 1 else np.concatenate([np.empty(0, dtype), *parts])
+    """Fills one array, so that the parts and the whole are never held together."""
+    if text.num_chunks == 1 and len(text):
+        return work(text.chunk(0))
+    whole, at = np.empty(len(text), dtype), 0
+    for chunk in filter(len, text.chunks):
+        whole[at : at + len(chunk)] = work(chunk)
+        at += len(chunk)
+    return whole
 
 
 def mask_of(flags: pa.Array | pa.ChunkedArray) -> Mask:

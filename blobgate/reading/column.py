@@ -44,7 +44,7 @@ class View:
     note: str | None = None
 
     def by_row(self, flags: Mask) -> Mask:
-        return flags if self.codes is None else flags.take(self.codes)
+        return flags if self.codes is None else flags[self.codes]
 
     @cached_property
     def complete(self) -> bool:

@@ -1,6 +1,7 @@
 """Text as exact numbers, in the spelling that the column leaves in no doubt."""
 
 import re
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from blobgate.reading.arrays import Mask, buffers, mask_of, matching
+from blobgate.reading.arrays import Mask, buffers, by_chunk, mask_of, matching
 from blobgate.reading.cells import EXACT_FLOATS
 from blobgate.rules import ReadOptions
 
@@ -31,7 +32,7 @@ def plain_numbers(text: pa.ChunkedArray) -> NDArray[Any] | None:
         try:
             # A cast that fails still goes through every cell, and slowly.
             text[:64].cast(kind)
-            values: NDArray[Any] = np.concatenate([np.empty(0, int), *(c.cast(kind).to_numpy() for c in text.chunks)])
+            values = by_chunk(partial(_cast, kind), text, kind.to_pandas_dtype())
         except pa.ArrowInvalid:
             continue
         if kind == pa.int64():
@@ -46,6 +47,10 @@ def plain_numbers(text: pa.ChunkedArray) -> NDArray[Any] | None:
         exact[whole] = [int(digits) for digits in text.filter(whole).to_pylist()]
         return exact if whole.any() else values
     return None
+
+
+def _cast(kind: pa.DataType, chunk: pa.Array) -> Any:
+    return chunk.cast(kind).to_numpy()
 
 
 def parse_numbers(text: pa.ChunkedArray, options: ReadOptions, semicolons: bool = False) -> Parsed:

@@ -34,7 +34,8 @@ class Worker:
             [sys.executable, "-P", "-m", "blobgate.service.child"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": paths},
+            # Arrow's default allocator holds a fifth more than a large table needs.
+            env={"ARROW_DEFAULT_MEMORY_POOL": "system", **os.environ, "PYTHONPATH": paths},
         )
         assert self._process.stdin and self._process.stdout
         self._to, self._from = self._process.stdin, self._process.stdout
