@@ -145,8 +145,8 @@ def _unconverted(run: Run) -> list[_OnRows]:
         if flaw.doubtful:
             code, message = "ambiguous", f"In {flaw.column}, {_IN_DOUBT[flaw.lens]} on the route."
         else:
-            quoted = run.data.table.typed and flaw.lens != "date"
-            code, message = "type", f"{flaw.column} must be {_WANTED[flaw.lens]}{', not text' * quoted}"
+            quoted = run.data.table.read["format"] in ("json", "jsonl") and flaw.lens != "date"
+            code, message = "type", f"{flaw.column} must be {_WANTED[flaw.lens]}{', without quotes' * quoted}"
         fields = {"code": code, "severity": severity, "column": flaw.column, "message": message}
         found += [_OnRows(fields, [flaw.column], np.flatnonzero(rows), None)] if rows.any() else []
     return found

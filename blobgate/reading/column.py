@@ -259,6 +259,8 @@ class Column:
 def _native(cells: Cells, lens: Lens) -> NDArray[Any] | None:
     """The values of an array whose own type is what the lens asks for."""
     array, kind = cells.array, cells.array.type
+    if (cells.tag, lens) == (Tag.BOOLEAN, "number"):
+        return _native(Cells(array.cast(pa.int64())), lens)  # Their mean is the share that is true.
     if cells.tag != _TAGS[lens] or pa.types.is_decimal(kind) or kind == pa.uint64():
         return None
     unit = "ns" if getattr(kind, "unit", None) == "ns" else "us"

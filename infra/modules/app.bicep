@@ -103,6 +103,8 @@ module appSettings 'settings.bicep' = {
       AzureWebJobsStorage__credential: 'managedidentity'
       AzureWebJobsStorage__clientId: identity.properties.clientId
       ROOT_FOLDER_PATH: mountPath
+      // The rest is for the Functions host and its worker. An instance may see more memory than it is allowed.
+      CHECK_MEMORY_MB: string(instanceMemoryMB - 600)
     })
   }
   dependsOn: [mount]

@@ -152,3 +152,8 @@ def test_rows_are_split_as_they_were_sent():
 
 def test_no_row_is_called_good_where_a_check_could_not_run():
     assert verdict("k\na\n", SMALL, split=True).split is None
+
+
+def test_the_mean_of_booleans_is_their_share():
+    check = expect("column_mean_to_be_between", "b", min_value=0.5, max_value=0.5)
+    assert verdict(as_parquet(b=[True, False, None]), check, name="a.parquet").status == "passed"

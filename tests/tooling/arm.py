@@ -131,6 +131,8 @@ class Scope:
             "split": str.split,
             "replace": str.replace,
             "length": len,
+            "string": str,
+            "sub": int.__sub__,
             "empty": lambda item: not item,
             "not": lambda item: not item,
             "null": lambda: None,
