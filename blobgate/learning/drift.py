@@ -1,5 +1,6 @@
 """One file against its feed's recent accepted files."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -63,7 +64,7 @@ def _of_table(now: Summary, history: list[Summary], bands: list[Band]) -> Iterat
         yield Move("content", "" if usual else f"The content is the same as that of {which}. Was it sent twice?")
     if len(past := normal(history, "rows")) >= LASTING:
         low, expected, high, _ = rows_band([earlier.rows for earlier in past], follow=True)
-        low = low if all(earlier.rows for earlier in past) else 0
+        low, high = math.ceil(low) if all(earlier.rows for earlier in past) else 0, math.floor(high)
         bands.append(Band(label="Number of rows", value=now.rows, low=low, high=high, private=False))
         if not low <= now.rows <= high:
             hint = f"It has {counted(now.rows, 'row')}, where {low:,.0f} to {high:,.0f} were expected."

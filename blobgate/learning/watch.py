@@ -58,9 +58,9 @@ class ColumnWatch:
     def _move(self, figure: str, what: str, **more: Any) -> Move:
         return Move.of(f"{figure} {self._name}", what, self._name, **more)
 
-    def _outside(self, label: str, value: float, found: Range, private: bool) -> bool:
-        band = Band(label=label, column=self._name, value=value, low=found.low, high=found.high, private=private)
-        self.bands.append(band)
+    def _outside(self, label: str, value: float, found: Range, private: bool, unit: float = 1) -> bool:
+        shown, low, high = (float(f"{figure * unit:.6g}") for figure in (value, found.low, found.high))
+        self.bands.append(Band(label=label, column=self._name, value=shown, low=low, high=high, private=private))
         return not found.low <= value <= found.high
 
     def moves(self) -> Iterator[Move]:
@@ -94,7 +94,7 @@ class ColumnWatch:
         parts = [(past.rows - past.columns[self._name].filled, past.rows) for past in self._normal("empty")]
         if len(parts) >= LASTING:
             found, share = share_band(parts, self._rows, 0.1, follow=True), 1 - self._facts.filled / self._rows
-            if self._outside(f"Share of empty cells in {self._name}", share, found, private=False):
+            if self._outside(f"Empty cells in {self._name}, %", share, found, private=False, unit=100):
                 yield self._move("empty", f"the share of empty cells in {self._name} {shift(share, found.usual)}")
 
     def _type(self) -> Iterator[Move]:
@@ -182,7 +182,7 @@ class ColumnWatch:
             parts = [((earlier.counts or {}).get(value, 0), earlier.filled) for earlier in past]
             found, share = share_band(parts, facts.filled, 0.15, True), facts.counts.get(value, 0) / facts.filled
             # The label names a cell's value.
-            if self._outside(f"Share of {value} in {self._name}", share, found, private=True):
+            if self._outside(f"Share of {value} in {self._name}, %", share, found, private=True, unit=100):
                 moved.append((abs(share - found.usual), value, shift(share, found.usual)))
         if moved:
             _, value, how = max(moved)

@@ -116,12 +116,13 @@ def row_counts(runs: Sequence[Entry]) -> Series | None:
 
 
 def bands(runs: Sequence[Entry]) -> list[Series]:
-    """The figures that drift watches, those that left their band most lately first."""
+    """The figures that drift watches, those that left their band most lately first, and those that never moved last."""
     points: dict[str, list[tuple[float, Figure]]] = defaultdict(list)
     for slot, run in enumerate(runs):
         for watched in run.figures:
             points[watched.label].append((_middle(slot, runs), watched))
-    labels = sorted(points, key=lambda label: -max((x for x, f in points[label] if f.outside), default=0))
+    labels = sorted(points, key=lambda label: len({f.value for _, f in points[label]}) == 1)
+    labels.sort(key=lambda label: -max((x for x, f in points[label] if f.outside), default=0))
     return [_band(label, points[label], 100 / len(runs)) for label in labels[:_MOST_BANDS]]
 
 

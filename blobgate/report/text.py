@@ -42,7 +42,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def figure(number: float) -> str:
-    return f"{number:,.0f}" if 1000 <= abs(number) < 1e15 else f"{number:.5g}"
+    return f"{number:,.0f}" if 1000 <= abs(number) < 1e15 else f"{number:.4g}"
 
 
 def moment(when: datetime) -> str:
