@@ -43,24 +43,22 @@ def _utf8(stream: BinaryIO, wants: Wants) -> Iterator[bytes]:
         raise wrong_encoding(wants) from None
 
 
-def whole_text(stream: BinaryIO, wants: Wants) -> str:
-    return _decode(b"".join(_utf8(stream, wants)), 1, wants)
-
-
-def _decode(block: bytes, first_line: int, wants: Wants) -> str:
-    try:
-        return block.decode()
-    except UnicodeDecodeError as error:
-        raise wrong_encoding(wants, first_line - 1 + len(block[: error.start + 1].splitlines())) from None
+def whole_file(stream: BinaryIO, wants: Wants) -> bytes:
+    """As checked UTF-8."""
+    check_utf8(content := b"".join(_utf8(stream, wants)), 1, wants)
+    return content
 
 
 def check_utf8(block: bytes, first_line: int, wants: Wants) -> None:
-    """Arrow's check makes no copy, and lets the other threads run."""
-    if not block.isascii():
-        try:
+    """Arrow's check makes no copy, and lets the other threads run. Python's says where the fault is."""
+    try:
+        if not block.isascii():
             as_records(block, np.array([len(block)])).cast(pa.large_binary()).cast(pa.large_string())
-        except pa.ArrowInvalid:
-            _decode(block, first_line, wants)
+    except pa.ArrowInvalid:
+        try:
+            block.decode()
+        except UnicodeDecodeError as error:
+            raise wrong_encoding(wants, first_line - 1 + len(block[: error.start + 1].splitlines())) from None
 
 
 def decode_lines(block: bytes, first_line: int, wants: Wants) -> list[str]:

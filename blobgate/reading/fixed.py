@@ -9,23 +9,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from blobgate.reading.arrays import mask_of, matching
-from blobgate.reading.blocks import whole_text
+from blobgate.reading.blocks import whole_file
 from blobgate.reading.cells import Cells
 from blobgate.reading.header import SEARCHED_ROWS, locate
 from blobgate.reading.table import Table, Unreadable, Wants
 
-_SAMPLE_ROWS = 1000
+_CELLS_AT_A_TIME = 1 << 22
 _OVERFLOW = "A value runs into the next field. Keep each under its heading, or have `widths` set on the route."
 
 
 def read_fixed(stream: BinaryIO, wants: Wants) -> Table:
     options = wants.options
-    texts = pa.array(re.split(r"\r\n?|\n", whole_text(stream, wants).rstrip("\r\n")), pa.large_string())
+    texts = pa.array(re.split(r"\r\n?|\n", whole_file(stream, wants).decode().rstrip("\r\n")), pa.large_string())
     lines = np.flatnonzero(matching(texts, r"\S"))
     if not len(lines):
         raise Unreadable("empty", "The file is empty.")
     blanks, texts = len(texts) - len(lines), texts.take(lines)
-    head: list[str] = texts[: SEARCHED_ROWS + _SAMPLE_ROWS].to_pylist()
+    head: list[str] = texts[:SEARCHED_ROWS].to_pylist()
 
     known = "".join(rf"(?<!\S){re.escape(name)}(?!\S)|" for name in sorted(wants.names, key=len, reverse=True))
     heading = re.compile(known + r"\S+( \S+)*" * ("  " in head[0].strip() and not known) + r"|\S+", re.IGNORECASE)
@@ -36,12 +36,12 @@ def read_fixed(stream: BinaryIO, wants: Wants) -> Table:
             return [line[start:stop].strip() for start, stop in pairwise(cuts)]
         return [found[0] for found in heading.finditer(line) if found[0]]
 
-    place = -1 if options.columns else locate([names_in(line) for line in head[:SEARCHED_ROWS]], wants)[0]
+    place = -1 if options.columns else locate([names_in(line) for line in head], wants)[0]
     header = options.columns or names_in(head[place])
     wants.limit_columns(len(header))
     if not options.widths:
         spans = [found.span() for found in heading.finditer(head[max(place, 0)]) if found[0]]
-        cuts = [0, *_cuts(spans, head[place + 1 :]), 2**31 - 1]
+        cuts = [0, *_cuts(spans, texts[place + 1 :]), 2**31 - 1]
     if len(cuts) - 1 != len(header):
         raise Unreadable("ambiguous", "The fields do not line up with `columns`. Have `widths` set on the route.")
 
@@ -68,12 +68,14 @@ def read_fixed(stream: BinaryIO, wants: Wants) -> Table:
     return table
 
 
-def _cuts(headings: list[tuple[int, int]], rows: list[str]) -> list[int]:
+def _cuts(headings: list[tuple[int, int]], rows: pa.Array) -> list[int]:
     """Between each two headings, the place where the fewest rows have text."""
     width = headings[-1][1] + 1
     ink = np.zeros(width, int)
-    for row in rows:
-        ink += np.frombuffer(row[:width].ljust(width).encode("utf-32-le"), np.uint32) != 32
+    step = 1 + _CELLS_AT_A_TIME // width
+    for start in range(0, len(rows), step):
+        grid = "".join(row[:width].ljust(width) for row in rows[start : start + step].to_pylist())
+        ink += np.count_nonzero(np.frombuffer(grid.encode("utf-32-le"), np.uint32).reshape(-1, width) != 32, axis=0)
     cuts = []
     for (_, end), (start, _) in pairwise(headings):
         emptiest = np.flatnonzero(ink[end:start] == ink[end:start].min()) + end

@@ -13,7 +13,7 @@ from blobgate.reading.blocks import blocks, line_ends
 from blobgate.reading.cells import Cells
 from blobgate.reading.delimited import BlockParser, drop_empty_ends
 from blobgate.reading.dialect import Dialect
-from blobgate.reading.json_text import LineParser
+from blobgate.reading.json_lines import LineParser
 from blobgate.reading.records import fill
 
 
