@@ -68,7 +68,7 @@ def read(stream: BinaryIO, name: str, wants: Wants) -> Table:
         stream, name, packing = _unpack(stream, name, wants)
         table = _read(stream, name, wants)
         "".join(table.header).encode()
-    except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError) as error:
+    except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, UnicodeDecodeError) as error:
         raise Unreadable("format", "The file is damaged or cut off. Send it again.", detail=error) from None
     except UnicodeEncodeError:
         raise Unreadable("encoding", "The file has half of a character, which no `encoding` can hold.") from None
