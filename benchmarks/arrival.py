@@ -2,8 +2,8 @@
 
 First blobgate beside the plain recipe, which runs in a process of its own: download, a GX file context,
 `Checkpoint.run` with its docs action, the upload of the pages that changed and of the result, and the event.
-Then blobgate's cost, to its very last step, with few and with many stored runs. Both accounts live in one
-Azurite and take turns, so that the emulator's own slowing down with its size does not count as blobgate's.
+Then blobgate's cost, to its very last step, with few and with many stored runs. Azurite answers every request more
+slowly as a container fills, so the account with few runs gets as many other blobs, and the two take turns.
 """
 
 import argparse
@@ -81,6 +81,13 @@ def store_runs(cloud: Cloud, count: int, like: str) -> None:
         list(pool.map(store, range(count)))
 
 
+def add_ballast(cloud: Cloud, count: int) -> None:
+    """Two blobs for each run that is not there, where its result and its page would be."""
+    places = [(container, f"{number:032x}/ballast") for number in range(count) for container in ("runs", "$web")]
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda place: cloud.account.get_blob_client(*place).upload_blob(b"x"), places))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--rounds", type=int, default=15)
@@ -133,6 +140,7 @@ def main() -> None:
             for count, cloud in clouds.items():
                 arrive(cloud, "first.csv", content)
                 store_runs(cloud, count - 1, topic.events[-1]["id"])
+                add_ballast(cloud, options.stored - count)
             rounds = [[arrive(cloud, f"{n}.csv", content) for cloud in clouds.values()] for n in range(options.rounds)]
             print(f"\n{'Median, ms':<22}{'10 runs':>10}{f'{options.stored:,} runs':>14}")
             for column, label in enumerate(("until the event", "until the last step")):

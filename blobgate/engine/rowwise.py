@@ -18,7 +18,7 @@ from blobgate.reading.arrays import Mask, Rows, in_parallel
 _NEED_OTHER_ROWS = ("increasing", "decreasing", "z_scores", "outliers")
 # GX takes these row by row in Python, so equal rows are worth finding first.
 _SLOW_FOR_A_ROW = ("column_pair_values_to_be_in_set", "select_column_values_to_be_unique_within_record")
-_SLICE_BYTES = 16 << 20
+_SLICE_BYTES = 6 << 20
 NO_ROWS: Rows = np.empty(0, np.intp)
 
 

@@ -41,6 +41,13 @@ _TAGS: dict[type, Tag] = {
     bytes: Tag.BINARY,
     **dict.fromkeys((list, dict, tuple, np.ndarray), Tag.NESTED),
 }
+_ARROW_TYPES = {
+    frozenset({int}): pa.int64(),
+    frozenset({float}): pa.float64(),
+    frozenset({int, float}): pa.float64(),
+    frozenset({bool}): pa.bool_(),
+    frozenset({date}): pa.date32(),
+}
 
 
 @dataclass(frozen=True)
@@ -56,12 +63,12 @@ class Cells:
         types = set(map(type, values)) - {type(None)}
         if types <= {str}:
             return cls(pa.chunked_array([pa.array(values, pa.string())]))
-        if types in ({int}, {float}, {int, float}, {bool}, {date}):
+        if kind := _ARROW_TYPES.get(frozenset(types)):
             try:
-                return cls(pa.chunked_array([pa.array(values, from_pandas=True)]))
+                return cls(pa.chunked_array([pa.array(values, kind)]))
             except (OverflowError, pa.ArrowInvalid):
                 pass  # Integers that no fixed width holds exactly keep their digits as text.
-        tag_of = {kind: next((t for base, t in _TAGS.items() if issubclass(kind, base)), Tag.TEXT) for kind in types}
+        tag_of = {own: next((t for base, t in _TAGS.items() if issubclass(own, base)), Tag.TEXT) for own in types}
         texts = values if types <= {str, Numeral} else [_spell(value) for value in values]
         tags = np.fromiter((tag_of.get(type(value), 0) for value in values), np.int8, len(values))
         return cls(pa.chunked_array([pa.array(texts, pa.string())]), tags)

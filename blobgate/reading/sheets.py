@@ -5,6 +5,7 @@ import re
 import zipfile
 from collections.abc import Sequence
 from itertools import islice
+from operator import itemgetter
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -41,7 +42,8 @@ def read_sheet(stream: BinaryIO, wants: Wants) -> Table:
     place = -1 if wants.options.columns else locate(_head(rows), wants)[0]
     table.note_skipped(max(place, 0), numbers[-1] - len(numbers))
     body = numbers[place + 1 :]
-    columns: list[Sequence[Any]] = list(zip(*[rows[number - 1] for number in body], strict=True)) or [()] * len(rows[0])
+    filled = [rows[number - 1] for number in body]
+    columns = [list(map(itemgetter(at), filled)) for at in range(len(rows[0]))]
     names = [""] * len(columns) if place < 0 else _texts(rows[numbers[place] - 1])
     used = [at for at, column in enumerate(columns) if names[at].strip() or not _blank(column)]
     if wants.options.columns:
