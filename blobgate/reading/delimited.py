@@ -184,6 +184,8 @@ class BlockParser:
         if any(matching(column, r"\S").any() for column in beyond):
             raise pa.ArrowInvalid
         if dialect.spaced:
+            if b'" ' in block.data:
+                raise pa.ArrowInvalid  # A space inside the quotes is part of the cell.
             columns = [pc.ascii_ltrim(column, " ") for column in columns]
         if not self._learned and len(block.data) > 1 << 20:
             coded = {str(at): _CODED for at, column in zip(self.kept, columns, strict=True) if repetitive(column)}

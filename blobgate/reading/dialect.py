@@ -116,8 +116,8 @@ def _best_separator(lines: Sequence[str], wants: Wants, usual: str) -> str:
 
 
 def _spaced(sample: list[Record], lines: Sequence[str], sep: str) -> bool:
-    """Whether the header and the rows have a space after every separator outside quotes."""
-    texts = (re.sub(r'"[^"]*"', "x", "".join(lines[record.start : record.stop])) for record in sample)
+    """Whether the header and the rows have a space, or else a quote, after every separator outside quotes."""
+    texts = (re.sub(r'"[^"]*"', " ", "".join(lines[record.start : record.stop])) for record in sample)
     tight = re.compile(f"{re.escape(sep)}[^ \r\n{re.escape(sep)}]")
     return sep != " " and f"{sep} " in lines[sample[0].start] and not any(map(tight.search, texts))
 
