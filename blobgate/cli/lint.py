@@ -16,8 +16,8 @@ def lint(config: ConfigFolder = Path("config")) -> None:
       blobgate lint --config my_gx_project
     """
     from blobgate.lint import lint as find_faults
-    from blobgate.reading.table import counted
     from blobgate.rules import Config
+    from blobgate.rules.sentences import counted
     from blobgate.service import alerts
 
     folder = Config(config)

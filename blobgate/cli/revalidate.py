@@ -16,7 +16,8 @@ def revalidate(
 
     Example: blobgate revalidate data/orders/2027-01
     """
-    from blobgate.report.text import counted, plain
+    from blobgate.report.text import plain
+    from blobgate.rules.sentences import counted
     from blobgate.service import blobs, sweep
     from blobgate.service.cloud import Cloud
     from blobgate.service.settings import Settings

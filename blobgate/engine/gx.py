@@ -11,7 +11,7 @@ os.environ["GX_ANALYTICS_ENABLED"] = "false"
 # pandas remarks on any regex with a group, which is nothing to act on here.
 warnings.filterwarnings("ignore", "This pattern is interpreted as a regular expression")
 
-# The import makes a million objects that live for good. Collecting among them takes a fifth of its time.
+# The import makes many objects that live for good, so collecting among them only costs time.
 _collecting = gc.isenabled()
 gc.disable()
 try:
@@ -19,12 +19,11 @@ try:
     from great_expectations.core.suite_parameters import parse_suite_parameter
     from great_expectations.execution_engine import PandasExecutionEngine, SparkDFExecutionEngine
     from great_expectations.expectations import registry
-    from great_expectations.expectations.expectation import ColumnMapExpectation, Expectation
+    from great_expectations.expectations.expectation import ColumnMapExpectation
     from great_expectations.expectations.legacy_row_conditions import condition as legacy_grammar
     from great_expectations.expectations.row_conditions import PassThroughCondition, deserialize_row_condition
     from great_expectations.validator.metric_configuration import MetricConfiguration
     from great_expectations.validator.validation_graph import ValidationGraph
-    from great_expectations.validator.validator import Validator
 finally:
     if _collecting:
         gc.freeze()
@@ -35,14 +34,12 @@ __all__ = [
     "SUMMARY",
     "ColumnMapExpectation",
     "Engine",
-    "Expectation",
     "MetricConfiguration",
     "PandasExecutionEngine",
     "PassThroughCondition",
     "SparkDFExecutionEngine",
     "ValidationError",
     "ValidationGraph",
-    "Validator",
     "deserialize_row_condition",
     "legacy_grammar",
     "parse_suite_parameter",

@@ -50,6 +50,11 @@ class Program:
         return [compiled for _, checks in self.suites for compiled in checks]
 
     @cached_property
+    def suite_names(self) -> list[str]:
+        """One for each of `checks`."""
+        return [name for name, checks in self.suites for _ in checks]
+
+    @cached_property
     def stated(self) -> dict[str, Stated]:
         """For each column whose cells a check reads."""
         columns: dict[str, Stated] = defaultdict(Stated)

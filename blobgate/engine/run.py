@@ -11,10 +11,8 @@ from blobgate.engine.data import Data
 from blobgate.engine.evaluate import Outcome, evaluate
 from blobgate.engine.program import Program
 from blobgate.reading import Table
-from blobgate.reading.arrays import CORES
+from blobgate.reading.arrays import CORES, THREADS_FROM_ROWS
 
-# Below this many rows the work is mostly Python's, and threads only take turns.
-_THREADS_FROM_ROWS = 50_000
 _RELEASE_FROM_CELLS = 20_000_000
 
 
@@ -29,7 +27,7 @@ class Run(NamedTuple):
 def run(program: Program, table: Table) -> Run:
     data = Data(table, program)
     plugins = program.rules.plugins
-    if table.rows < _THREADS_FROM_ROWS:
+    if table.rows < THREADS_FROM_ROWS:
         return Run(program, data, [evaluate(compiled, data, plugins) for compiled in program.checks])
 
     return Run(program, data, _in_threads(program, data))

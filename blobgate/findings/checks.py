@@ -4,17 +4,15 @@ from itertools import pairwise
 from typing import Any
 
 from blobgate.engine import Outcome, Program, suite_results
-from blobgate.reading.table import counted
 from blobgate.result import Chart, CheckResult
-from blobgate.rules.sentences import listing, percent, spoken
+from blobgate.rules.sentences import counted, listing, percent, spoken
 
 _COUNTS = ("table_row_count", "table_column_count", "column_unique_value_count", "column_kl_divergence")
 
 
 def check_results(program: Program, outcomes: list[Outcome]) -> list[CheckResult]:
-    suites = [name for name, checks in program.suites for _ in checks]
     results = []
-    for suite, outcome in zip(suites, outcomes, strict=True):
+    for suite, outcome in zip(program.suite_names, outcomes, strict=True):
         compiled, check = outcome.compiled, outcome.compiled.check
         figure, private = (f"not run: {outcome.not_run}", False) if outcome.not_run else observed(outcome)
         results.append(

@@ -2,9 +2,9 @@
 
 from blobgate.engine import Outcome, Run
 from blobgate.engine.program import header_names, worst
-from blobgate.reading.table import counted, fold
+from blobgate.reading.table import fold
 from blobgate.result import Problem, Severity
-from blobgate.rules.sentences import listing
+from blobgate.rules.sentences import counted, listing
 
 _NO_HEADER = "Is the header row missing, or is this another kind of file?"
 
@@ -14,7 +14,7 @@ def is_on_header(outcome: Outcome) -> bool:
     return not outcome.compiled.custom and (check.kind.startswith("table_columns") or check.kind == "column_to_exist")
 
 
-def header_problems(run: Run, suites: list[str]) -> list[Problem]:
+def header_problems(run: Run) -> list[Problem]:
     binding, table = run.data.binding, run.data.table
     lines = [table.header_line] if table.header_line else []
     missing: dict[str, Severity] = {}
@@ -35,7 +35,7 @@ def header_problems(run: Run, suites: list[str]) -> list[Problem]:
         problems.append(
             Problem(code="missing_column", severity=severity, column=name, message=message, lines=lines, detail=found)
         )
-    for suite, outcome in zip(suites, run.outcomes, strict=True):
+    for suite, outcome in zip(run.program.suite_names, run.outcomes, strict=True):
         if is_on_header(outcome) and not outcome.success and (how := _difference(run, outcome)):
             check, sentence = outcome.compiled.check, outcome.compiled.sentence
             problems.append(

@@ -44,13 +44,12 @@ class _OnRows(NamedTuple):
 
 def find(run: Run) -> Findings:
     table = run.data.table
-    suites = [name for name, checks in run.program.suites for _ in checks]
-    problems = [broken.problem() for broken in table.broken.values()] + header_problems(run, suites)
+    problems = [broken.problem() for broken in table.broken.values()] + header_problems(run)
     if not table.rows and not table.broken and not run.data.options.allow_empty:
         problems.append(Problem(code="empty", message="The file is empty: it has no data rows."))
 
     pending = _unconverted(run)
-    for suite, outcome in zip(suites, run.outcomes, strict=True):
+    for suite, outcome in zip(run.program.suite_names, run.outcomes, strict=True):
         if outcome.error:
             problems.append(_raised(suite, outcome))
         elif not outcome.success and not outcome.not_run and not is_on_header(outcome):

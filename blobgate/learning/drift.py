@@ -11,10 +11,10 @@ from blobgate.learning.summary import VERSION, Summary, summarize
 from blobgate.learning.watch import ColumnWatch, Move
 from blobgate.learning.wording import change
 from blobgate.reading import Column
-from blobgate.reading.table import counted, fold
+from blobgate.reading.table import fold
 from blobgate.result import LINES_SHOWN, Band, Problem
 from blobgate.rules.routes import Drift
-from blobgate.rules.sentences import listing
+from blobgate.rules.sentences import counted, listing
 
 
 class Drifted(NamedTuple):

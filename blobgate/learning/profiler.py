@@ -6,9 +6,8 @@ from collections.abc import Iterator, Sequence
 from blobgate.learning.columns import ColumnChecks, outward
 from blobgate.learning.figures import rows_band
 from blobgate.learning.summary import Summary
-from blobgate.reading.table import counted
 from blobgate.rules import Check, Suite
-from blobgate.rules.sentences import listing
+from blobgate.rules.sentences import counted, listing
 
 
 def suite_of(samples: Sequence[Summary], name: str) -> Suite:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from blobgate.learning.names import role_of
 from blobgate.learning.shapes import date_formats, patterns
 from blobgate.reading import Column, Table, View
-from blobgate.reading.arrays import buffers, in_parallel, matching
+from blobgate.reading.arrays import THREADS_FROM_ROWS, buffers, in_parallel, matching
 from blobgate.reading.cells import Tag
 from blobgate.reading.dates import formats_of
 
@@ -28,7 +28,6 @@ MOST_CATEGORIES = 60
 # How many standard errors from the median `Facts.near` lies.
 NEAR = 3.0
 _SAMPLE = 40
-_THREADS_FROM_ROWS = 50_000
 _NUMERAL = re.compile(r"\s*[-+\u2212]?[.,]?\d[\d.,'\u2019\s]*([eE][-+]?\d+)?\s*")
 _NO_CATEGORY = re.compile(r"\d{4}|@|://|.{41}|(\S+\s+){5}|\n|^(?=.*\d.*\d)[A-Za-z0-9+/=]{12,}$")
 
@@ -111,7 +110,7 @@ def summarize(table: Table, columns: Mapping[str, Column], date_format: str | No
         columns[name].release()
         return facts, content
 
-    found = list((in_parallel if table.rows >= _THREADS_FROM_ROWS else map)(one, columns))
+    found = list((in_parallel if table.rows >= THREADS_FROM_ROWS else map)(one, columns))
     content = hashlib.sha256(b"".join(content for _, content in found)).hexdigest()[:32] if digest else ""
     facts = {name: facts for name, (facts, _) in zip(columns, found, strict=True)}
     return Summary(table.rows, table.header, table.read["format"] not in ("json", "jsonl", "xml"), facts, content)

@@ -19,6 +19,8 @@ A = TypeVar("A")
 B = TypeVar("B")
 
 CORES = min(4, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+# Below this many rows the work is mostly Python's, and threads only take turns.
+THREADS_FROM_ROWS = 50_000
 
 
 def in_parallel(work: Callable[[A], B], items: Iterable[A]) -> Iterator[B]:

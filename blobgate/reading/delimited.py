@@ -19,8 +19,9 @@ from blobgate.reading.arrays import Bytes, Rows, buffers, in_parallel, matching,
 from blobgate.reading.blocks import as_records, blocks, check_utf8, decode_lines, line_ends, wrong_encoding
 from blobgate.reading.cells import Cells
 from blobgate.reading.dialect import BROKEN_QUOTE, Dialect, find_dialect, records
-from blobgate.reading.table import Table, Unreadable, Wants, counted, over_limit
+from blobgate.reading.table import Table, Unreadable, Wants, over_limit
 from blobgate.result import Code
+from blobgate.rules.sentences import counted
 
 _QUOTE = 34
 _HEAD_LINES = 200

@@ -11,6 +11,7 @@ from blobgate.reading.arrays import Rows
 from blobgate.reading.cells import Cells
 from blobgate.result import LINES_SHOWN, MAX_BAD_CELLS, BadCells, Code, Problem
 from blobgate.rules import Limits, ReadOptions
+from blobgate.rules.sentences import counted
 
 
 class Unreadable(Exception):
@@ -128,7 +129,3 @@ class Table:
             self.notes.append(f"Skipped {counted(titles, 'title row')} above the header.")
         if blanks:
             self.notes.append(f"Skipped {counted(blanks, 'blank row')}.")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from operator import itemgetter
 from typing import NamedTuple
 
-from blobgate.report.text import counted, plain
+from blobgate.report.text import plain
 from blobgate.result import MAX_BAD_CELLS, Result
+from blobgate.rules.sentences import counted
 
 _LONGEST_VALUE = 1000
 # A spreadsheet set to another separator starts a new cell after any of these, whatever the quotes say.

@@ -13,6 +13,7 @@ from markupsafe import Markup, escape
 from blobgate.report import charts, text
 from blobgate.report.listing import INDEX, STRIP, page_name
 from blobgate.report.story import MOST_LISTED, figures
+from blobgate.rules.sentences import counted
 
 
 def render(template: str, **values: Any) -> str:
@@ -36,7 +37,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     made.filters |= {
-        "counted": text.counted,
+        "counted": counted,
         "moment": text.moment,
         "visible": text.visible,
         "prose": _prose,

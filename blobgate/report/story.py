@@ -4,8 +4,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from blobgate.report.text import counted, moment, plain, size, visible
+from blobgate.report.text import moment, plain, size, visible
 from blobgate.result import OPERATOR_CODES, CheckResult, Problem, Result, Status
+from blobgate.rules.sentences import counted
 
 MOST_LISTED = 500
 _FIRST_PLACES = 3

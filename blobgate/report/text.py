@@ -3,6 +3,8 @@
 import re
 from datetime import UTC, datetime
 
+from blobgate.rules.sentences import counted
+
 _VALUE_LENGTH = 120
 # Whatever can move a cursor, reorder a line, or cannot be written as UTF-8 or XML.
 _UNRULY = re.compile(
@@ -35,10 +37,6 @@ def opening(sentence: str) -> str:
 
 def shorten(text: str, length: int) -> str:
     return text if len(text) <= length else f"{text[: length - 1]}…"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def figure(number: float) -> str:

@@ -73,6 +73,10 @@ def listing(values: Iterable[Any], last: str = "and", most: int = _MOST_LISTED) 
     return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]])) or "nothing"
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def spoken(value: Any) -> str:
     """A value as a person would write it."""
     if isinstance(value, dict) and "$PARAMETER" in value:

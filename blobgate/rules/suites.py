@@ -59,7 +59,6 @@ class Suite:
     checks: tuple[Check, ...]
     parameters: dict[str, Any] = field(default_factory=dict)
     notes: str | None = None
-    id: str | None = None
 
     @cached_property
     def digest(self) -> str:
@@ -84,7 +83,6 @@ def parse_suite(name: str, path: str, content: bytes) -> Suite:
         checks=tuple(parse_check(entry, f"{path}, check {n}") for n, entry in enumerate(entries, 1)),
         parameters=part(document, "evaluation_parameters", dict, path) | part(document, "suite_parameters", dict, path),
         notes=_text(document.get("notes") or part(document, "meta", dict, path).get("notes")),
-        id=part(document, "id", str, path) or None,
     )
 
 
