@@ -5,15 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from blobgate.engine import Outcome, Run
+from blobgate.engine import Run
 from blobgate.engine.data import Flaw
 from blobgate.engine.program import worst
-from blobgate.findings.checks import observed
+from blobgate.findings.failures import RowProblem, failed, raised
 from blobgate.findings.header import header_notes, header_problems, is_on_header
 from blobgate.findings.hints import MOST_CELLS, hint
-from blobgate.reading.arrays import Mask, Rows
+from blobgate.reading.arrays import Mask
 from blobgate.result import LINES_SHOWN, MAX_BAD_CELLS, BadCells, Problem, Severity
-from blobgate.rules import Check
 from blobgate.rules.sentences import listing
 
 _WANTED = {"number": "a number", "date": "a date, such as 2027-01-31", "boolean": "true or false"}
@@ -33,15 +32,6 @@ class Findings(NamedTuple):
     rejected: Mask
 
 
-class _OnRows(NamedTuple):
-    """A problem whose lines and cells are yet to be looked up."""
-
-    fields: dict[str, Any]
-    columns: list[str]
-    rows: Rows
-    check: Check | None
-
-
 def find(run: Run) -> Findings:
     table = run.data.table
     problems = [broken.problem() for broken in table.broken.values()] + header_problems(run)
@@ -51,9 +41,9 @@ def find(run: Run) -> Findings:
     pending = _unconverted(run)
     for suite, outcome in zip(run.program.suite_names, run.outcomes, strict=True):
         if outcome.error:
-            problems.append(_raised(suite, outcome))
+            problems.append(raised(suite, outcome))
         elif not outcome.success and not outcome.not_run and not is_on_header(outcome):
-            pending.append(_failed(suite, outcome))
+            pending.append(failed(suite, outcome))
 
     cells = [broken.bad_cells() for broken in table.broken.values()]
     named, rejected = np.zeros(table.rows, bool), np.zeros(table.rows, bool)
@@ -82,7 +72,7 @@ def shares(counts: list[int], room: int) -> list[int]:
     return allotted
 
 
-def _locate(run: Run, entry: _OnRows, share: int) -> tuple[Problem, BadCells | None]:
+def _locate(run: Run, entry: RowProblem, share: int) -> tuple[Problem, BadCells | None]:
     if not len(entry.rows):
         return Problem(**entry.fields), None
     rows = entry.rows[: max(share, LINES_SHOWN)]
@@ -95,34 +85,7 @@ def _locate(run: Run, entry: _OnRows, share: int) -> tuple[Problem, BadCells | N
     return problem, BadCells(", ".join(entry.columns) or None, problem.message, lines[:share], values[:share], total)
 
 
-def _failed(suite: str, outcome: Outcome) -> _OnRows:
-    compiled, check = outcome.compiled, outcome.compiled.check
-    sentence = compiled.sentence
-    fields = {
-        "code": "type" if compiled.sees == ["type"] else "expectation",
-        "severity": check.severity,
-        "column": check.columns[0] if check.columns else None,
-        "message": sentence if sentence.startswith(tuple(check.columns)) else sentence[0].upper() + sentence[1:],
-        "suite": suite,
-        "check": check.type,
-    }
-    figure, private = observed(outcome)
-    if outcome.result.get("partial_missing_list"):
-        fields["hint"] = f"The file lacks {listing(outcome.result['partial_missing_list'])}."
-    elif figure and "element_count" not in outcome.result and not (len(outcome.rows) and not private):
-        fields["detail" if private else "hint"] = f"Found: {figure}."
-    return _OnRows(fields, check.columns, outcome.rows, check)
-
-
-def _raised(suite: str, outcome: Outcome) -> Problem:
-    check = outcome.compiled.check
-    cure = "Mend the plugin, or give the column a type check" if outcome.compiled.custom else "Correct its arguments"
-    on = f" on {listing(check.columns)}" if check.columns else ""
-    message = f"Suite {suite}: {check.type}{on} raised {type(outcome.error).__name__} on this file. {cure}."
-    return Problem(code="config", message=message, detail=str(outcome.error)[:300], suite=suite, check=check.type)
-
-
-def _unconverted(run: Run) -> list[_OnRows]:
+def _unconverted(run: Run) -> list[RowProblem]:
     """One problem for each column and type, as severe as the checks that had to do without those cells."""
     merged: dict[tuple[str, str, bool], tuple[Flaw, Severity]] = {}
     for outcome in run.outcomes:
@@ -147,7 +110,7 @@ def _unconverted(run: Run) -> list[_OnRows]:
             quoted = run.data.table.read["format"] in ("json", "jsonl") and flaw.lens != "date"
             code, message = "type", f"{flaw.column} must be {_WANTED[flaw.lens]}{', without quotes' * quoted}"
         fields = {"code": code, "severity": severity, "column": flaw.column, "message": message}
-        found += [_OnRows(fields, [flaw.column], np.flatnonzero(rows), None)] if rows.any() else []
+        found += [RowProblem(fields, [flaw.column], np.flatnonzero(rows), None)] if rows.any() else []
     return found
 
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from blobgate.rules.suites import COLUMN_ARGUMENTS, Check
-from blobgate.rules.typenames import HOLDINGS, holding
+from blobgate.rules.typenames import type_phrases
 
 _EXAMPLE_TIME = datetime(2027, 1, 31, 18, 45, 59, tzinfo=UTC)
 _MOST_LISTED = 12
@@ -116,9 +116,8 @@ def _list(value: Any, last: str = "and", most: int = _MOST_LISTED) -> str:
 
 def _types(kwargs: dict[str, Any]) -> str:
     names = kwargs.get("type_list") or [kwargs.get("type_")]
-    held = {holding(str(name)) for name in names} if isinstance(names, list) else set()
-    held -= {"integer"} if "number" in held else set()
-    return listing([words for kind, words in HOLDINGS.items() if kind in held], "or") if held - {None} else "anything"
+    phrases = type_phrases(names) if isinstance(names, list) else []
+    return listing(phrases, "or") if phrases else "anything"
 
 
 def _quantiles(kwargs: dict[str, Any]) -> str:

@@ -31,3 +31,11 @@ def holding(name: str) -> Holding | None:
     """None for a name that is no type we know."""
     bare = re.sub(r"^(np|numpy|pd|pandas|datetime|decimal)\.|[\[(].*|d?type(\(\))?$", "", name.strip().lower())
     return next((kind for kind, names in _NAMES.items() if re.fullmatch(names, bare)), None)
+
+
+def type_phrases(names: list[object]) -> list[str]:
+    """What a column of any of these types holds, in words."""
+    held = {holding(str(name)) for name in names}
+    if "number" in held:
+        held.discard("integer")
+    return [words for kind, words in HOLDINGS.items() if kind in held]
