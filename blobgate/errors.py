@@ -9,5 +9,9 @@ class RulesError(BlobgateError):
     """The rule author must act. The message names the file, the check and the fix."""
 
 
+class MissingParameter(RulesError):
+    """A check needs a parameter that has no value. That is no fault in a suite which has no route yet."""
+
+
 class Outage(BlobgateError):
     """Something we depend on is away. Trying again later may work."""

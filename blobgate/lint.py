@@ -47,15 +47,15 @@ def lint(config: Config, more: Callable[[Rules], list[str]] = lambda _: []) -> l
 def _in_rules(config: Config, route: Route) -> list[str]:
     """A fault counts only if no kind of value from the file's name mends it."""
     groups = re.compile(route.regex or "").groupindex
-    first, *others = (rule_faults(config.rules_of(route, dict.fromkeys(groups, value))) for value in _GROUP_VALUES)
-    # Up to its reason, a fault's sentence names the check.
-    return [fault for fault in first if all(any(f.startswith(fault.split(": ")[0]) for f in found) for found in others)]
+    trials = [rule_faults(config.rules_of(route, dict.fromkeys(groups, value))) for value in _GROUP_VALUES]
+    always_faulty = set.intersection(*({fault.subject for fault in faults} for faults in trials))
+    return [fault.message for fault in trials[0] if fault.subject in always_faulty]
 
 
 def _unrouted(config: Config, rules: Rules) -> list[str]:
-    """Parameters are no fault yet: a route may come to give them."""
+    """The faults of rules that no route uses. A missing parameter is none, as a route may come to give it."""
     faults = rule_faults(Rules(rules.route, rules.checkpoint, plugins=config.plugins()))
-    return [fault for fault in faults if "parameter" not in fault]
+    return [fault.message for fault in faults if not fault.awaits_parameter]
 
 
 def _dead_routes(routing: Routing) -> Iterator[str]:

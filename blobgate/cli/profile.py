@@ -130,7 +130,7 @@ def _learned(
     defined = parse_defined(define)
     rules = Rules.of(Suite("--define", tuple(defined)), plugins=_plugins(config))
     # A route may come to give the parameters.
-    if faults := [fault for fault in rule_faults(rules) if "parameter" not in fault]:
+    if faults := [fault.message for fault in rule_faults(rules) if not fault.awaits_parameter]:
         raise RulesError(" ".join(faults))
     return merge(learn(files, name, exclude, options), defined)
 

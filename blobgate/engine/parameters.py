@@ -5,12 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 from blobgate.engine.gx import LOCK, parse_suite_parameter
-from blobgate.errors import RulesError
+from blobgate.errors import MissingParameter, RulesError
 from blobgate.rules import Check
 from blobgate.rules.documents import suggestion
 
 _NUMERIC_ARGUMENTS = {"min_value", "max_value", "value", "threshold", "sum_total", "mostly", "column_index"}
 _LIST_ARGUMENTS = {"value_set", "regex_list", "type_list"}
+# A name in an expression that is neither a function nor a function's keyword.
+_NAME = re.compile(r"\b[A-Za-z_]\w*\b(?!\s*[(=])")
 
 
 class FromName(str):
@@ -47,7 +49,7 @@ def _filled(value: Any, parameters: dict[str, Any], numeric: bool) -> Any:
         return value[f"$PARAMETER.{expression}"]
     found = parameters[expression] if expression in parameters else _evaluate(expression, parameters)
     if found is None:
-        raise RulesError(f"the parameter `{expression}` is null. Give it a value.")
+        raise MissingParameter(f"the parameter `{expression}` is null. Give it a value.")
     if not isinstance(found, FromName):
         return found
     if numeric and re.fullmatch(r"-?[0-9]{1,100}(\.[0-9]+)?", found):
@@ -60,11 +62,13 @@ def _evaluate(expression: str, parameters: dict[str, Any]) -> Any:
         raise RulesError("`urn:` parameters read earlier runs, which is not possible. Give the value on the route.")
     if re.fullmatch(r"[A-Za-z_]\w*", expression):
         where = "Give it under the route's `parameters`, in the checkpoint, or as a named group of the route's `regex`."
-        raise RulesError(f"the parameter `{expression}` has no value.{suggestion(expression, parameters)} {where}")
+        hint = suggestion(expression, parameters)
+        raise MissingParameter(f"the parameter `{expression}` has no value.{hint} {where}")
     try:
         with LOCK:
             return parse_suite_parameter(expression, parameters)
     except Exception:
-        raise RulesError(
-            f"`{expression}` cannot be worked out. Is it well formed, and has each name a value?"
-        ) from None
+        message = f"`{expression}` cannot be worked out. Is it well formed, and has each name a value?"
+        if set(_NAME.findall(expression)) - parameters.keys():
+            raise MissingParameter(message) from None
+        raise RulesError(message) from None

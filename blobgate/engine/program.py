@@ -4,14 +4,14 @@ from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from blobgate.engine.checks import Compiled, compile_check
 from blobgate.engine.gx import LOCK
 from blobgate.engine.lenses import holdings, listed, stated_by_type
 from blobgate.engine.parameters import FromName, has_parameters, substitute
 from blobgate.engine.plugins import load
-from blobgate.errors import RulesError
+from blobgate.errors import MissingParameter, RulesError
 from blobgate.reading import Lens, Wants
 from blobgate.result import Problem, Severity
 from blobgate.rules import Check, Plugins, ReadOptions, Rules, Suite
@@ -37,6 +37,14 @@ class Stated:
         self.lens = max(self.lens, lens, key=_PRIORITY.index)
 
 
+class RuleFault(NamedTuple):
+    """One fault in the rules. `subject` tells what has it, whatever the reason: a check, or a plugin."""
+
+    message: str
+    subject: Hashable
+    awaits_parameter: bool = False
+
+
 @dataclass(frozen=True)
 class Program:
     """`suites` pairs each suite's name with its checks. With any `faults`, it must not be run."""
@@ -44,6 +52,7 @@ class Program:
     rules: Rules
     suites: list[tuple[str, list[Compiled]]] = field(default_factory=list)
     faults: list[Problem] = field(default_factory=list)
+    causes: list[RuleFault] = field(default_factory=list)
 
     @cached_property
     def checks(self) -> list[Compiled]:
@@ -135,7 +144,10 @@ def _compile(rules: Rules) -> Program:
             try:
                 checks.append(_compiled(substitute(check, suite.parameters | given), rules.plugins))
             except RulesError as error:
-                program.faults.append(fault(suite, number, str(error)))
+                problem = fault(suite, number, str(error))
+                awaits_parameter = isinstance(error, MissingParameter)
+                program.faults.append(problem)
+                program.causes.append(RuleFault(problem.message, (suite.name, number), awaits_parameter))
         program.suites.append((suite.name, checks))
     return program
 
@@ -151,7 +163,7 @@ def fault(suite: Suite, number: int, why: str) -> Problem:
     return Problem(code="config", message=message, suite=suite.name, check=check.type)
 
 
-def rule_faults(rules: Rules) -> list[str]:
+def rule_faults(rules: Rules) -> list[RuleFault]:
     """Everything that would make a file under these rules an error, and each check that can never fail."""
     program = _compile(rules)
     idle = [
@@ -161,4 +173,5 @@ def rule_faults(rules: Rules) -> list[str]:
         for compiled in checks
         if compiled.vacuous
     ]
-    return [problem.message for problem in program.faults] + idle + load(rules.plugins).faults
+    others = idle + load(rules.plugins).faults
+    return program.causes + [RuleFault(message, subject=message) for message in others]

@@ -6,11 +6,12 @@ import random
 import pytest
 
 from blobgate import Gate
+from blobgate.engine import rule_faults
 from blobgate.errors import RulesError
 from blobgate.lint import lint
-from blobgate.rules import Config
+from blobgate.rules import Config, parse_check
 from tests.engine.test_differential import checks, table
-from tests.judging import expect, project, verdict
+from tests.judging import expect, project, rules_of, verdict
 
 SMALL = expect("column_values_to_be_between", "n", max_value=9)
 B = "column_values_to_be_between"
@@ -114,6 +115,51 @@ def test_lint_also_reads_what_no_route_uses(tmp_path):
     ] == [True] * 3
 
 
+@pytest.mark.parametrize(
+    ("check", "faulty"),
+    [
+        (expect(B, "parameter", max_valeu=9), True),
+        (expect(B, "n", max_value=9, parameter=1), True),
+        (expect(B, "n", max_value={"$PARAMETER": "urn:great_expectations:validations:x"}), True),
+        (expect(B, "n", max_value={"$PARAMETER": "1 +"}), True),
+        (expect(B, "n", max_value={"$PARAMETER": "top"}), False),
+        (expect(B, "n", max_value={"$PARAMETER": "top * 2"}), False),
+    ],
+)
+def test_a_suite_with_no_route_is_excused_only_its_missing_parameters(check, faulty, tmp_path):
+    folder = project(tmp_path, [{"match": "*", "suite": "s"}], s=[SMALL], spare=[check])
+    assert len(lint(Config(folder))) == faulty
+
+
+def test_a_fault_that_a_file_name_mends_is_none_whatever_its_words(tmp_path):
+    checks = [expect(B, "a: b", max_value={"$PARAMETER": "day"}, min_value="2020-01-01"), expect(B, "n", max_valeu=9)]
+    files = {"expectations/s.json": json.dumps({"name": "orders: daily", "expectations": checks})}
+    folder = project(tmp_path, [{"regex": "(?P<day>.+)[.]csv", "suite": "s"}], **files)
+    assert ["max_valeu" in fault for fault in lint(Config(folder))] == [True]
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ("to_be_not_null", "to_not_be_null"),
+        ("not_to_be_null", "to_not_be_null"),
+        ("to_be_notnull", "to_not_be_null"),
+        ("to_be_non_null", "to_not_be_null"),
+        ("to_nto_be_null", "to_not_be_null"),
+        ("to_be_not_in_sett", "to_not_be_in_set"),
+        ("to_be_nul", "to_be_null"),
+        ("to_not_be_unique", None),
+        ("to_not_be_between", None),
+        ("to_be_outliers", None),
+    ],
+)
+def test_lint_never_suggests_the_opposite(written, meant, tmp_path):
+    folder = project(tmp_path, [{"match": "*", "suite": "s"}], s=[expect(f"column_values_{written}", "n")])
+    [fault] = lint(Config(folder))
+    suggested = fault.partition("Did you mean ")[2]
+    assert suggested == (f"`expect_column_values_{meant}`?" if meant else "")
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_any_arguments_get_a_verdict(seed):
     rng = random.Random(seed)
@@ -138,7 +184,14 @@ def test_any_arguments_get_a_verdict(seed):
     for check in checks(rng, frame) + checks(rng, frame):
         check["kwargs"][rng.choice(list(check["kwargs"]))] = rng.choice(odd)
         try:
-            result = verdict(frame.to_csv(index=False), check)
+            parse_check(check, "the suite")
         except RulesError:
             continue
-        assert result.success or result.problems
+        # This asserts that nothing crashed, and that the result is strict JSON.
+        result = verdict(frame.to_csv(index=False), check)
+        faults = [fault.message for fault in rule_faults(rules_of([check]))]
+        if result.checks:
+            assert [judged.type for judged in result.checks] == [check["type"]]
+            assert result.checks[0].state == "passed" or result.problems, check
+        else:
+            assert (result.status, [problem.message for problem in result.problems]) == ("error", faults), check
