@@ -38,7 +38,7 @@ def read_sheet(stream: BinaryIO, wants: Wants) -> Table:
         raise Unreadable("empty", "The sheet is empty.")
     table = Table([], {}, [], "row", read={"sheet": name})
     if others:
-        table.notes.append(f'Read the sheet "{name}", the only one with the expected columns.')
+        table.notes.append("Read the only sheet that has the expected columns.")
     place = -1 if wants.options.columns else locate(_head(rows), wants)[0]
     table.note_skipped(max(place, 0), numbers[-1] - len(numbers))
     body = numbers[place + 1 :]
@@ -101,7 +101,7 @@ def _choose(book: CalamineWorkbook, wants: Wants) -> tuple[str, list[list[Any]],
         raise Unreadable("empty", "The workbook is empty.")
     if len(best) > 1 and (most or not wants.names):
         names = listing(name for name, _ in best)
-        raise Unreadable("ambiguous", f"Several sheets fit: {names}. Send one, or have `sheet` set on the route.")
+        raise Unreadable("ambiguous", "Several sheets fit. Send one, or have `sheet` set on the route.", detail=names)
     return *best[0], filled > 1 and most > 0
 
 
