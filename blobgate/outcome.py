@@ -2,7 +2,7 @@
 
 from typing import Any, get_args
 
-from blobgate.result import Arrival, Code, Problem, Result, status_of
+from blobgate.result import PRIVACY_VERSION, Arrival, Code, Problem, Result, status_of
 from blobgate.rules import Rules
 
 _ORDER = {code: place for place, code in enumerate(get_args(Code))}
@@ -14,6 +14,7 @@ def conclude(arrival: Arrival, rules: Rules, problems: list[Problem], **findings
     route = rules.route
     return Result(
         **dict(arrival),
+        privacy_version=PRIVACY_VERSION,
         run_name=rules.checkpoint.run_name(arrival.file.rpartition("/")[2], arrival.validated_at),
         feed=route.feed if route else None,
         checkpoint=route.checkpoint if route else None,

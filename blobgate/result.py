@@ -1,15 +1,21 @@
 """The outcome of checking one file.
 
-Fields marked *private* can hold cell values. `Result.public()` is the one place that removes them.
+Fields marked *private* can hold cell values. So can the sentence of a private check, such as a learned one, and the
+message that repeats it. `Result.public()` is the one place that removes them.
 """
 
 from collections.abc import Iterable
 from datetime import datetime
 from enum import StrEnum
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from blobgate.privacy.first_release import marked_as_today
+from blobgate.privacy.results import without_cell_values, without_rule_values
+
+# Results of this version keep all of a file's own words in private fields. Version 1 did not.
+PRIVACY_VERSION = 2
 LINES_SHOWN = 20
 MAX_BAD_CELLS = 100_000
 
@@ -49,7 +55,7 @@ class _Value(BaseModel):
 
 
 class Problem(_Value):
-    """One thing that is wrong. `message` and `hint` never hold a cell value."""
+    """One thing that is wrong. `message` and `hint` may quote the rules, and never quote the file."""
 
     code: Code
     severity: Severity = "critical"
@@ -88,6 +94,7 @@ class CheckResult(_Value):
     observed: str | None = None
     chart: Chart | None = None
     private: bool = Field(default=True, description="Whether `observed` and `chart` can give cell values away.")
+    custom: bool = Field(default=False, description="Whether a plugin defines it.")
 
 
 class Band(_Value):
@@ -133,6 +140,7 @@ class Result(Arrival):
     """The verdict on one version of one file under one version of its rules."""
 
     schema_version: Literal[1] = 1
+    privacy_version: int = Field(default=1, description="From 2 on, only private fields quote the file.")
     run_name: str
     rows: int | None = None
     bad_rows: int = Field(default=0, description="Rows that at least one problem names.")
@@ -146,7 +154,7 @@ class Result(Arrival):
     url: str | None = Field(default=None, description="The run's page.")
     location: str | None = Field(default=None, description="Where `on_pass` or `on_fail` put the file.")
     show_values: bool = False
-    read: dict[str, Any] = Field(default={}, description="How the file was read.")
+    read: dict[str, Any] = Field(default={}, description="How the file was read. A sheet's name is private.")
     place: Literal["line", "row", "record"] = Field(default="line", description="What the numbers in `lines` count.")
     notes: list[str] = Field(default=[], description="What was tolerated. Never holds a cell value.")
     problems: list[Problem] = []
@@ -169,17 +177,21 @@ class Result(Arrival):
     def to_json(self) -> str:
         return self.model_dump_json()
 
-    def public(self) -> Self:
-        """A copy that may go on the website or into an alert: no cell values unless the route shows them."""
-        update: dict[str, Any] = {"validations": [], "summary": None, "cells": [], "split": None}
-        if not self.show_values:
-            hidden = {"observed": None, "chart": None}
-            update |= {
-                "problems": [p.model_copy(update={"values": [], "detail": None}) for p in self.problems],
-                "checks": [c.model_copy(update=hidden) if c.private else c for c in self.checks],
-                "bands": [band for band in self.bands if not band.private],
-            }
-        return self.model_copy(update=update)
+    def public(self, *, own_file: bool = False) -> "Result":
+        """A copy for the website, an alert or a log: no cell values unless the route shows them, and no long sets.
+
+        With `own_file` the reader is the one who sent the file. The copy then keeps that file's cells and GX's
+        results, and still has nothing that came from another file.
+        """
+        result = without_rule_values(self)
+        if not self.show_values and not own_file:
+            if self.privacy_version < PRIVACY_VERSION:
+                result = marked_as_today(result)
+            result = without_cell_values(result)
+        update: dict[str, Any] = {"summary": None, "cells": [], "split": None}
+        if not own_file:
+            update["validations"] = []
+        return result.model_copy(update=update)
 
 
 def status_of(problems: Iterable[Problem]) -> Status:

@@ -7,7 +7,7 @@ from blobgate.engine import Outcome, Program, suite_results
 from blobgate.result import Chart, CheckResult
 from blobgate.rules.sentences import counted, listing, percent, spoken
 
-_COUNTS = ("table_row_count", "table_column_count", "column_unique_value_count", "column_kl_divergence")
+_COUNTS = ("table_row_count", "table_column_count", "column_unique_value_count")
 
 
 def check_results(program: Program, outcomes: list[Outcome]) -> list[CheckResult]:
@@ -29,6 +29,7 @@ def check_results(program: Program, outcomes: list[Outcome]) -> list[CheckResult
                 observed=figure,
                 chart=None if compiled.custom else _chart(outcome),
                 private=private,
+                custom=compiled.custom,
             )
         )
     return results

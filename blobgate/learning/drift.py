@@ -35,23 +35,39 @@ def compare(run: Run, drift: Drift, stored: Sequence[dict[str, Any]]) -> Drifted
         return Drifted([], [], now.to_dict())
 
     bands: list[Band] = []
+    public = _public_names(run, now, history)
     # The first row of a file with no header is taken for one, but differs from file to file.
     steady = [name for name in now.header if all(name in past.header for past in history[-LASTING:])]
-    proven = data.binding.proven or 2 * len(steady) > len(now.header)
-    named = set(run.program.wants.names)
+    comparable = data.binding.proven or 2 * len(steady) > len(now.header)
     moves = list(_of_table(now, history, bands))
-    moves += _of_header(now, history, excluded | run.program.wants.folded, (proven, data.binding.proven))
+    moves += _of_header(now, history, excluded | run.program.wants.folded, public)
     now.moved = [move.figure for move in moves]
     for name in now.columns if now.rows else ():
-        if proven or name in named:
-            watch = ColumnWatch(name, now, history, columns[name])
+        if comparable or name in public:
+            watch = ColumnWatch(name, now, history, columns[name], name_is_public=name in public)
             found = list(watch.moves())
             now.moved += [move.figure for move in found]
             bands += watch.bands
             # One fault moves many figures. The first is the nearest to its cause.
             moves += found[:1]
-    problems = [_problem(move, drift, run, columns) for move in moves if move.words]
+    problems = [_problem(move, drift, run, columns, public) for move in moves if move.words]
     return Drifted(problems, bands, now.to_dict())
+
+
+def _public_names(run: Run, now: Summary, history: list[Summary]) -> set[str]:
+    """The column names that a sender may be told: those of the rules, and those of a header that the rules prove.
+
+    Any other name may be a cell. That it comes in every file proves nothing, as a sorted export can start with the
+    same row each day.
+    """
+    wants = run.program.wants
+    names = {*wants.names, *(wants.options.columns or ())}
+    if run.data.binding.proven:
+        names.update(now.header)
+        for past in history:
+            if wants.matches(past.header) == len(wants.folded):
+                names.update(past.header)
+    return names
 
 
 def _of_table(now: Summary, history: list[Summary], bands: list[Band]) -> Iterator[Move]:
@@ -71,10 +87,10 @@ def _of_table(now: Summary, history: list[Summary], bands: list[Band]) -> Iterat
             yield Move.of("rows", f"the number of rows {change(now.rows, expected)}", hint=hint)
 
 
-def _of_header(now: Summary, history: list[Summary], left: set[str], public: tuple[bool, bool]) -> Iterator[Move]:
-    """The folded names in `left` are excluded, or have a check of their own that says when they are missing.
+def _of_header(now: Summary, history: list[Summary], left: set[str], public: set[str]) -> Iterator[Move]:
+    """How the columns differ from the usual ones.
 
-    `public` tells whether the names of the past may be quoted, and then whether this file's may.
+    The folded names in `left` are excluded, or have a check of their own that says when they are missing.
     """
     past = [{fold(name): name for name in earlier.header if name.strip()} for earlier in normal(history, "header")]
     if len(past) < LASTING:
@@ -90,14 +106,21 @@ def _of_header(now: Summary, history: list[Summary], left: set[str], public: tup
     order, usual = list(map(fold, filter(str.strip, now.header))), list(past[-1])
     if now.ordered and order != usual and set(order) == set(usual) and all(list(p) == usual for p in past):
         yield Move.of("header", "the columns are in another order")
-    for names, words, proven in zip((lost, new), ("lacks", "also has"), public, strict=True):
-        if names:
-            said = f"the column{'s' * (len(names) > 1)} {listing(names)}" if proven else counted(len(names), "column")
-            column = names[0] if proven and len(names) == 1 else None
-            yield Move.of("header", f"this one {words} {said}", column, detail=None if proven else f"{listing(names)}.")
+    if lost:
+        yield _other_columns("lacks", lost, public)
+    if new:
+        yield _other_columns("also has", new, public)
 
 
-def _problem(move: Move, drift: Drift, run: Run, columns: Mapping[str, Column]) -> Problem:
+def _other_columns(verb: str, names: list[str], public: set[str]) -> Move:
+    if not public.issuperset(names):
+        return Move.of("header", f"this one {verb} {counted(len(names), 'column')}", detail=f"{listing(names)}.")
+    if len(names) == 1:
+        return Move.of("header", f"this one {verb} the column {listing(names)}", names[0])
+    return Move.of("header", f"this one {verb} the columns {listing(names)}")
+
+
+def _problem(move: Move, drift: Drift, run: Run, columns: Mapping[str, Column], public: set[str]) -> Problem:
     located: dict[str, Any] = {}
     if move.rows is not None and move.column:
         first = move.rows[:LINES_SHOWN]
@@ -107,7 +130,7 @@ def _problem(move: Move, drift: Drift, run: Run, columns: Mapping[str, Column]) 
         code="drift",
         severity=drift.severity,
         message=move.words,
-        column=move.column,
+        column=move.column if move.column in public else None,
         hint=move.hint,
         detail=move.detail,
         **located,

@@ -39,10 +39,21 @@ class Move(NamedTuple):
         return cls(figure, f"Compared with recent files, {what}.", column, **more)
 
 
-class ColumnWatch:
-    """`bands` fills as `moves` runs."""
+def _by_place(name: str, summary: Summary) -> str:
+    if summary.ordered and name in summary.header:
+        return f"column {summary.header.index(name) + 1}"
+    return "one field"
 
-    def __init__(self, name: str, now: Summary, history: list[Summary], column: Column) -> None:
+
+class ColumnWatch:
+    """Finds what has moved in one column. `bands` fills as `moves` runs.
+
+    A column whose name may be a cell is called by its place, and its name goes only where cell values do.
+    """
+
+    def __init__(self, name: str, now: Summary, history: list[Summary], column: Column, name_is_public: bool) -> None:
+        self._name_is_public = name_is_public
+        self._called = name if name_is_public else _by_place(name, now)
         self._name, self._facts, self._rows, self._column = name, now.columns[name], now.rows, column
         self._history = [past for past in history if past.rows and name in past.columns]
         self.bands: list[Band] = []
@@ -55,11 +66,14 @@ class ColumnWatch:
         files = [facts for past in self._normal(figure) if (facts := past.columns[self._name]).kind == self._facts.kind]
         return files if len(files) >= LASTING else []
 
-    def _move(self, figure: str, what: str, **more: Any) -> Move:
-        return Move.of(f"{figure} {self._name}", what, self._name, **more)
+    def _move(self, figure: str, what: str, detail: str | None = None, rows: Rows | None = None) -> Move:
+        if not self._name_is_public:
+            detail = f"That is {self._name}. {detail or ''}".rstrip()
+        return Move.of(f"{figure} {self._name}", what, self._name, detail=detail, rows=rows)
 
     def _outside(self, label: str, value: float, found: Range, private: bool, unit: float = 1) -> bool:
         shown, low, high = (float(f"{figure * unit:.6g}") for figure in (value, found.low, found.high))
+        private = private or not self._name_is_public
         self.bands.append(Band(label=label, column=self._name, value=shown, low=low, high=high, private=private))
         return not found.low <= value <= found.high
 
@@ -95,21 +109,21 @@ class ColumnWatch:
         if len(parts) >= LASTING:
             found, share = share_band(parts, self._rows, 0.1, follow=True), 1 - self._facts.filled / self._rows
             if self._outside(f"Empty cells in {self._name}, %", share, found, private=False, unit=100):
-                yield self._move("empty", f"the share of empty cells in {self._name} {shift(share, found.usual)}")
+                yield self._move("empty", f"the share of empty cells in {self._called} {shift(share, found.usual)}")
 
     def _type(self) -> Iterator[Move]:
         past = [facts for earlier in self._normal("type") if (facts := earlier.columns[self._name]).kind in _HOLDS]
         held, now = [_HOLDS[facts.kind] for facts in past], _HOLDS[self._facts.kind]
         padded = len(past) >= LASTING and all(f.kind == "digits" and f.least == past[0].most == f.most for f in past)
         if padded and self._facts.kind == "number" and len(f"{self._facts.least:.0f}") < past[0].most:
-            yield self._move("type", f"{self._name} has lost the zeros at the start of its codes")
+            yield self._move("type", f"{self._called} has lost the zeros at the start of its codes")
         if len(held) >= LASTING and len(set(held)) == 1 and held[0] != now:
-            yield self._move("type", f"{self._name} holds {now} in place of {held[0]}")
+            yield self._move("type", f"{self._called} holds {now} in place of {held[0]}")
 
     def _stuck(self) -> Iterator[Move]:
         past = self._past("stuck") if self._facts.distinct == 1 else []
         if past and figures.least_distinct(self._name, past, self._facts.filled):
-            yield self._move("stuck", f"{self._name} is stuck on one value")
+            yield self._move("stuck", f"{self._called} is stuck on one value")
 
     def _share(
         self, figure: str, which: str, count: Callable[[Facts], int], floor: float, only_more: bool = False
@@ -119,7 +133,9 @@ class ColumnWatch:
             found = share_band([(count(earlier), earlier.filled) for earlier in past], facts.filled, floor, True)
             share = count(facts) / facts.filled
             if share > found.high or (share < found.low and not only_more):
-                yield self._move(figure, f"the share of cells in {self._name} that {which} {shift(share, found.usual)}")
+                yield self._move(
+                    figure, f"the share of cells in {self._called} that {which} {shift(share, found.usual)}"
+                )
 
     def _mean(self, figure: str, called: str) -> Iterator[Move]:
         facts, past = self._facts, self._past(figure)
@@ -140,13 +156,13 @@ class ColumnWatch:
         if self._outside(f"{called.capitalize()} of {self._name}", value, found, private=True):
             now, low, high = (spoken(float(f"{number:.4g}")) for number in (value, found.low, found.high))
             detail = f"It is {now}, where {low} to {high} was expected."
-            yield self._move(figure, f"the {called} of {self._name} {change(value, found.usual)}", detail=detail)
+            yield self._move(figure, f"the {called} of {self._called} {change(value, found.usual)}", detail=detail)
 
     def _shape(self) -> Iterator[Move]:
         past = self._past("shape")
         usual = figures.common_shapes(past) if past else []
         if usual and self._facts.filled >= ENOUGH and not set(usual) & set(self._facts.shapes):
-            yield self._move("shape", f"{self._name} has cells that are written in another way")
+            yield self._move("shape", f"{self._called} has cells that are written in another way")
 
     def _categories(self, past: list[Facts]) -> Categories | None:
         known = figures.categories(past, self._facts.filled) if past else None
@@ -170,7 +186,7 @@ class ColumnWatch:
             many = "a new value" if len(new) == 1 else f"{len(new):,} new values"
             detail = f"{'New' if len(new) <= 5 else 'Among them'}: {listing(str(value)[:60] for value in new[:5])}."
             rows = np.flatnonzero(view.by_row(view.usable))[fresh]
-            yield self._move("values", f"{self._name} has {many}", detail=detail, rows=rows)
+            yield self._move("values", f"{self._called} has {many}", detail=detail, rows=rows)
 
     def _mix(self, known: Categories) -> Iterator[Move]:
         facts, past = self._facts, [earlier for earlier in self._past("mix") if earlier.counts]
@@ -186,4 +202,4 @@ class ColumnWatch:
                 moved.append((abs(share - found.usual), value, shift(share, found.usual)))
         if moved:
             _, value, how = max(moved)
-            yield self._move("mix", f"the share of one value in {self._name} {how}", detail=f"That value is {value}.")
+            yield self._move("mix", f"the share of one value in {self._called} {how}", detail=f"That value is {value}.")

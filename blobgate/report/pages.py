@@ -3,15 +3,17 @@
 import json
 from collections import Counter, defaultdict
 from functools import lru_cache
+from typing import NamedTuple
 
 from markupsafe import Markup
 from pydantic import ValidationError
 
+from blobgate.privacy.checks import is_profiler_note, is_withheld, notes_without_values, sentence_without_values
 from blobgate.report.cells import bad_cells
 from blobgate.report.listing import PAGE, Entry, Feed, Listing
 from blobgate.report.markup import part, render
 from blobgate.report.story import MOST_LISTED, tell
-from blobgate.result import Result, Status
+from blobgate.result import Result, Severity, Status
 from blobgate.rules import Check, Suite, sentence
 
 _LONG_LIST = 12
@@ -29,22 +31,48 @@ def private_report(result: Result) -> str:
     return render("run.html", story=tell(result), private=True, home=None, cells=cells, total=total)
 
 
+class Term(NamedTuple):
+    """One check as a data contract gives it. `in_full` has the arguments that are too long for the sentence."""
+
+    sentence: str
+    severity: Severity
+    description: str | None
+    notes: str | None
+    in_full: list[str]
+    withheld: bool
+
+
 def suite_page(suite: Suite) -> str:
-    """The suite as a data contract: what the file as a whole must be, then each column."""
-    whole: list[Check] = []
-    across: list[Check] = []
-    columns: dict[str, list[Check]] = defaultdict(list)
+    """The suite as a data contract: what the file as a whole must be, then each column.
+
+    Several routes may share a suite, so no route's `show_values` applies to this page.
+    """
+    whole: list[Term] = []
+    across: list[Term] = []
+    columns: dict[str, list[Term]] = defaultdict(list)
     for check in suite.checks:
-        if len(check.columns) == 1 or check.kind == "column_to_exist":
-            columns[check.columns[0] if check.columns else str(check.kwargs.get("column"))].append(check)
+        if check.kind == "column_to_exist":
+            columns[str(check.kwargs.get("column"))].append(_term(check))
+        elif len(check.columns) == 1:
+            columns[check.columns[0]].append(_term(check))
+        elif check.columns:
+            across.append(_term(check))
         else:
-            (across if check.columns else whole).append(check)
-    parts = {"whole": whole, "columns": columns, "across": across}
-    return render("suite.html", suite=suite, sentence=sentence, in_full=_in_full, **parts)
+            whole.append(_term(check))
+    # The profiler's notes on a suite name columns that no check does, and those may be cells of a headerless sample.
+    notes = None if is_profiler_note(suite.notes) else suite.notes
+    return render("suite.html", suite=suite, notes=notes, whole=whole, columns=columns, across=across)
+
+
+def _term(check: Check) -> Term:
+    config = check.to_dict()
+    if is_withheld(config, show_values=False):
+        words = sentence_without_values(config, check.columns)
+        return Term(words, check.severity, check.description, notes_without_values(config), [], withheld=True)
+    return Term(sentence(check), check.severity, check.description, check.notes, _in_full(check), withheld=False)
 
 
 def _in_full(check: Check) -> list[str]:
-    """The arguments that are too long for a sentence. A contract leaves nothing out."""
     return [
         f"{key}: {json.dumps(value, ensure_ascii=False, default=str)}"
         for key, value in check.kwargs.items()

@@ -1,4 +1,4 @@
-"""Each check as a plain sentence. Sentences come from the rules alone, so they never hold a cell value."""
+"""Each check as a plain sentence. It quotes the check's values, which `blobgate.privacy` may keep from senders."""
 
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime

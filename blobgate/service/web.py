@@ -39,7 +39,7 @@ def build_docs(cloud: Cloud) -> func.HttpResponse:
 
 
 def validate(cloud: Cloud, request: func.HttpRequest) -> func.HttpResponse:
-    """The status is 200 for every verdict. The caller sent the values, so the result may quote them."""
+    """The status is 200 for every verdict. The result may quote the caller's own file, and no other."""
     name = request.params.get("name", "").removeprefix(f"{WATCHED_CONTAINER}/")
     if not jobs.addressable(name):
         return _error(400, "Give the name that the file would be delivered under, as in ?name=orders.csv.")
@@ -60,7 +60,8 @@ def validate(cloud: Cloud, request: func.HttpRequest) -> func.HttpResponse:
         return _unavailable(error)
     line = result.model_dump(mode="json", include={"run_id", "status", "file", "size", "rows", "feed", "timings"})
     log.info(json.dumps({"blobgate": "http"} | line))
-    return _answer(200, result.model_copy(update={"rules_version": rules.version}).to_json())
+    answer = result.public(own_file=True).model_copy(update={"rules_version": rules.version})
+    return _answer(200, answer.to_json())
 
 
 def _answer(status: int, body: str, kind: str = blobs.JSON) -> func.HttpResponse:
