@@ -1,16 +1,16 @@
 """blobgate profile, and blobgate add"""
 
-import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
 from blobgate.cli.options import ConfigFolder
+from blobgate.cli.terminal import say, warn
 from blobgate.errors import BlobgateError, RulesError
 
 if TYPE_CHECKING:
-    from blobgate.rules import Plugins, ReadOptions, Suite
+    from blobgate.rules import Check, Plugins, ReadOptions, Suite
 
 Samples = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Good files of one feed, oldest first.")]
 Name = Annotated[str | None, typer.Option(help="The suite's name. By default, what the files' names share.")]
@@ -19,6 +19,13 @@ Define = Annotated[
     str | None, typer.Option(metavar="JSON", help="Checks to merge in: a list of {type, kwargs}, or its file.")
 ]
 Read = Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help="A `read` option, as in routes.yml.")]
+
+
+class _Learned(NamedTuple):
+    """A suite, and the lines that tell the operator what it leaves open and what it keeps."""
+
+    suite: "Suite"
+    remarks: list[str]
 
 
 def profile(
@@ -39,7 +46,7 @@ def profile(
       blobgate profile orders_*.csv --exclude comment --out config/expectations/orders.json
     """
     from blobgate.cli.checking import read_options
-    from blobgate.learning.feed import suite_bytes, write_whole
+    from blobgate.learning.feed import suite_bytes, write_suite
     from blobgate.learning.naming import feed_name
 
     if out and out.resolve() in {path.resolve() for path in files}:
@@ -48,14 +55,15 @@ def profile(
     stored = out.stem if out and out.parent.name == "expectations" else None
     name = name or stored or feed_name([path.name for path in files]) or "suite"
     project = out and next((up.parent for up in out.absolute().parents if up.name == "expectations"), None)
-    suite = _learned(files, name, exclude or [], define, read_options(read or []), project or Path("config"))
-    if out and (out.is_file() or not out.exists()):
-        write_whole(out, suite_bytes(suite))
-        print(f"Wrote {_counted(suite)} to {out}. {suite.notes}")
-    elif out:
+    if out and out.exists() and not out.is_file():
         raise BlobgateError(f"--out must name a file, and {out} is none. Without --out, the suite is printed.")
-    else:
+    options = read_options(read or [])
+    suite, remarks = _learned(files, name, exclude or [], define, options, project or Path("config"), out)
+    if not out:
         print(suite_bytes(suite).decode(), end="")
+        return
+    write_suite(out, suite)
+    say(f"Wrote {_counted(suite)} to {out}.", *remarks)
 
 
 def add(
@@ -68,7 +76,7 @@ def add(
     define: Define = None,
     read: Read = None,
     drift: Annotated[bool, typer.Option("--drift", help="Also compare each file with the ones before it.")] = False,
-    force: Annotated[bool, typer.Option("--force", help="Replace the suite of a feed that is already there.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Learn anew for a feed that is already there.")] = False,
     config: ConfigFolder = Path("config"),
 ) -> None:
     """Add a feed: learn its suite from good files, and give it a checkpoint and a route.
@@ -96,7 +104,7 @@ def add(
     route = planned.route
     if config / "routes.yml" not in planned.files and (match or read or drift):
         raise BlobgateError(f"{name} keeps the route that it has. Edit routes.yml for --match, --read or --drift.")
-    suite = _learned(files, name, exclude or [], define, route.read, config)
+    suite, remarks = _learned(files, name, exclude or [], define, route.read, config, planned.suite_path)
 
     plugins = _plugins(config)
     for path, routed in zip(files, planned.names, strict=True):
@@ -106,33 +114,74 @@ def add(
         if not result.success:
             raise BlobgateError(f"Nothing was written, as {path} would not pass: {result.problems[0].message}")
         for problem in result.problems:
-            print(f"Warning: {path}: {problem.message}", file=sys.stderr)
+            warn(f"Warning: {path}: {problem.message}")
 
-    print(*(f"Wrote {path}" for path in planned.write(suite)), sep="\n")
-    print(
-        f"Files named {route.match or route.regex} now get {_counted(suite)}, which every sample passes. {suite.notes}"
-    )
+    say(*(f"Wrote {path}" for path in planned.write(suite)))
+    say(f"Files named {route.match or route.regex} now get {_counted(suite)}, which every sample passes.", *remarks)
     if planned.ahead_of:
-        print(f"The route goes ahead of that for {planned.ahead_of.feed}, which would have taken these files.")
-    print("Read the suite through, then try another file with `blobgate validate FILE`.")
+        say(f"The route goes ahead of that for {planned.ahead_of.feed}, which would have taken these files.")
+    say("Try another file with `blobgate validate FILE`.")
 
 
 def _learned(
-    files: list[Path], name: str, exclude: list[str], define: str | None, options: "ReadOptions", config: Path
-) -> "Suite":
-    from blobgate.learning import learn, merge, parse_defined
+    files: list[Path],
+    name: str,
+    exclude: list[str],
+    define: str | None,
+    options: "ReadOptions",
+    config: Path,
+    replaces: Path | None,
+) -> _Learned:
+    """Learn a suite, and merge in the operator's checks: those of the file that it `replaces`, then those defined."""
+    from blobgate.learning import learn, merge
+    from blobgate.learning.feed import earlier_suite
+    from blobgate.learning.origin import relearn
 
-    if not define:
-        return learn(files, name, exclude, options)
+    defined = _defined(define, config) if define else []
+    earlier = earlier_suite(replaces) if replaces else None
+    learned = learn(files, name, exclude, options)
+    remarks = [learned.notes or ""]
+    if earlier is None:
+        suite = merge(learned, defined)
+    else:
+        relearned = relearn(earlier, learned)
+        suite = merge(relearned.suite, defined)
+        remarks += _listed("Kept, as you wrote, edited or adopted it", [c for c in relearned.kept if c in suite.checks])
+        remarks += _listed("Replaced by --define", [c for c in relearned.kept if c not in suite.checks])
+        remarks += _listed("Replaced, with any edit that you made to it", relearned.maybe_edited)
+    return _Learned(suite, remarks + _on_privacy(suite))
+
+
+def _defined(define: str, config: Path) -> list["Check"]:
+    """The checks of --define. A missing parameter is no fault in them, as a route may come to give it."""
     from blobgate.engine import rule_faults
+    from blobgate.learning import parse_defined
     from blobgate.rules import Rules, Suite
 
     defined = parse_defined(define)
     rules = Rules.of(Suite("--define", tuple(defined)), plugins=_plugins(config))
-    # A route may come to give the parameters.
     if faults := [fault.message for fault in rule_faults(rules) if not fault.awaits_parameter]:
         raise RulesError(" ".join(faults))
-    return merge(learn(files, name, exclude, options), defined)
+    return defined
+
+
+def _listed(fate: str, checks: list["Check"]) -> list[str]:
+    from blobgate.rules import sentence
+
+    return [f"{fate}: {sentence(check)}" for check in checks]
+
+
+def _on_privacy(suite: "Suite") -> list[str]:
+    from blobgate.privacy.checks import is_private
+    from blobgate.rules.sentences import counted
+
+    private = sum(is_private(check.to_dict()) for check in suite.checks)
+    if not private:
+        return []
+    return [
+        f"Senders are not shown the sets, bounds and patterns of {counted(private, 'check')}. "
+        'To publish those of one, set "private" to false in its "meta".'
+    ]
 
 
 def _plugins(config: Path) -> "Plugins":

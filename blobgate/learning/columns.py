@@ -18,6 +18,8 @@ from blobgate.rules.sentences import spoken
 
 # What held in fewer rows than this may be luck, so it only warns.
 _PROOF = 30
+# A column with fewer different values may hold only a placeholder, such as 0, which says nothing of its type.
+_TYPE_PROOF = 3
 _DATES = ["datetime64", "datetime", "date"]
 
 
@@ -49,15 +51,28 @@ class ColumnChecks:
         # A small file may have no code that starts with a zero.
         self._kind = "digits" if kinds == {"digits", "number"} else kinds.pop() if len(kinds) == 1 else None
         self.in_doubt = bool(files) and (self._kind is None or any(facts.stray for facts in files))
+        self.amounts = any(facts.amounts for facts in files)
 
     def _check(self, kind: str, seen: str, severity: Severity = "warning", **kwargs: Any) -> Check:
-        """Notes appear on the website, so `seen` gives counts and shares, and never a cell's value."""
+        """An adopted check's notes appear on the website, so `seen` gives counts and shares, and no cell's value."""
         notes = f"{self._source}: {seen}."
         return Check(f"expect_column_{kind}", {"column": self._name} | kwargs, severity, notes=notes)
 
     @property
     def _proven(self) -> Severity:
         return "critical" if self._total >= _PROOF else "warning"
+
+    @property
+    def _type_severity(self) -> Severity:
+        """Critical where the cells vary enough to prove that they are numbers. An id may yet gain a letter."""
+        different = {value for facts in self._files for value in facts.counts or ()}
+        variety = max(len(different), *(facts.distinct for facts in self._files))
+        needed = _TYPE_PROOF
+        if self._kind == "digits" or role_of(self._name) in ("identifier", "code"):
+            needed = _PROOF
+        if variety < needed:
+            return "warning"
+        return "critical"
 
     def checks(self) -> Iterator[Check]:
         if not self._files:
@@ -98,16 +113,18 @@ class ColumnChecks:
         # With one empty cell pandas reads whole numbers as floats, and plain GX goes by that.
         complete = self._total == sum(sample.rows for sample in self._samples)
         if self._kind == "number" and complete and self._total >= _PROOF and all(facts.whole for facts in files):
-            yield self._check("values_to_be_of_type", "all were whole numbers", "critical", type_="int64")
+            yield self._check("values_to_be_of_type", "all were whole numbers", self._type_severity, type_="int64")
         elif self._kind == "number":
             yield self._check(
-                "values_to_be_in_type_list", "all were numbers", "critical", type_list=["float64", "int64"]
+                "values_to_be_in_type_list", "all were numbers", self._type_severity, type_list=["float64", "int64"]
             )
         elif self._kind == "boolean":
             yield self._check("values_to_be_in_set", "all were true or false", "critical", value_set=[True, False])
         elif self._kind == "digits" and complete and not listed and all(f.whole and f.least >= 0 for f in files):
             # With no width, as pandas drops the zeros before plain GX sees them.
-            yield self._check("values_to_match_regex", "all were codes of digits", self._proven, regex="^[0-9]+$")
+            yield self._check(
+                "values_to_match_regex", "all were codes of digits", self._type_severity, regex="^[0-9]+$"
+            )
         elif self._kind == "date":
             formats = figures.common_shapes(files)
             if len(formats) == 1:
@@ -122,7 +139,7 @@ class ColumnChecks:
         """Random values often happen not to repeat, so it takes a further sign that they must not."""
         files = self._files
         coded = self._kind == "text" and figures.common_shapes(files) not in ([], [EMAIL])
-        if any(facts.top > 1 for facts in files) or self._total < ENOUGH:
+        if self.amounts or any(facts.top > 1 for facts in files) or self._total < ENOUGH:
             return False
         if not (coded or self._kind == "digits" or (self._kind == "number" and all(f.whole for f in files))):
             return False
@@ -211,6 +228,8 @@ class ColumnChecks:
         if shape:
             # A few codes that keep coming back are little proof of what the next one will look like.
             varied = max(facts.distinct for facts in files) >= _PROOF
+            # A larger amount has a thousands mark, and a refund has a minus sign.
+            varied = varied and not self.amounts
             yield self._check(
                 "values_to_match_regex", "all had this shape", "critical" if varied else "warning", regex=shape
             )

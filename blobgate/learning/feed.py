@@ -11,9 +11,11 @@ from typing import Any
 
 from blobgate.errors import BlobgateError, RulesError
 from blobgate.learning.routes_file import EMPTY, with_route
-from blobgate.rules import Config, Limits, Route, Routing, Suite
+from blobgate.rules import Config, Limits, Route, Routing, Suite, parse_suite
+from blobgate.rules.documents import parse_document
 from blobgate.rules.routes import glob_matches, parse_routing
 
+_MEND_FIRST = "Mend or delete that file first, as its own checks would be lost."
 _CHECKPOINT = """\
 name: "{name}"
 config_version: 1.0
@@ -37,10 +39,10 @@ class Plan:
 
     def write(self, suite: Suite) -> list[Path]:
         """The route comes last, so that a running service never sees it without its rules."""
-        files = {self.suite_path: suite_bytes(suite)} | self.files
-        for path, content in files.items():
+        write_suite(self.suite_path, suite)
+        for path, content in self.files.items():
             write_whole(path, content)
-        return list(files)
+        return [self.suite_path, *self.files]
 
 
 def plan(folder: Path, name: str, samples: Sequence[Path], entry: dict[str, Any], force: bool) -> Plan:
@@ -110,8 +112,39 @@ def _confirm(routing: Routing, route: Route, names: list[str]) -> None:
             raise RulesError(f"In routes.yml, the route for {found[0].feed} takes {name} first. Move it further down.")
 
 
-def suite_bytes(suite: Suite) -> bytes:
-    return (json.dumps(suite.to_dict(), indent=2) + "\n").encode()
+def suite_bytes(suite: Suite, meta: Any = None) -> bytes:
+    """The suite's file. `meta` is that of the file that it replaces."""
+    document = suite.to_dict()
+    for check, entry in zip(suite.checks, document["expectations"], strict=True):
+        if check.as_dates:
+            entry["kwargs"] = entry["kwargs"] | {"parse_strings_as_datetimes": True}
+    if meta:
+        document["meta"] = meta
+    return (json.dumps(document, indent=2) + "\n").encode()
+
+
+def earlier_suite(path: Path) -> Suite | None:
+    """The suite that a new one would replace. One that does not load may hold someone's work, and so raises."""
+    document = _stored_document(path)
+    if not document.get("expectations"):
+        return None
+    try:
+        return parse_suite(path.stem, str(path), path.read_bytes())
+    except RulesError as error:
+        raise RulesError(f"{error} {_MEND_FIRST}") from None
+
+
+def write_suite(path: Path, suite: Suite) -> None:
+    write_whole(path, suite_bytes(suite, _stored_document(path).get("meta")))
+
+
+def _stored_document(path: Path) -> dict[str, Any]:
+    if not path.is_file() or not path.stat().st_size:
+        return {}
+    try:
+        return parse_document(str(path), path.read_bytes())
+    except RulesError as error:
+        raise RulesError(f"{error} {_MEND_FIRST}") from None
 
 
 def write_whole(path: Path, content: bytes) -> None:

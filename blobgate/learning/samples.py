@@ -9,6 +9,7 @@ import numpy as np
 
 from blobgate.errors import BlobgateError
 from blobgate.learning.define import require_columns
+from blobgate.learning.headings import starts_with_data
 from blobgate.learning.summary import Summary, summarize
 from blobgate.reading import Column, Table, Unreadable, Wants, read
 from blobgate.reading.header import SEARCHED_ROWS
@@ -45,7 +46,13 @@ def _summary(path: Path, known: list[str], exclude: Collection[str], options: Re
         for place, name in enumerate(names)
         if name.strip() and name not in exclude
     }
-    return summarize(table, columns, options.date_format)
+    summary = summarize(table, columns, options.date_format)
+    if table.header_line and not options.columns and starts_with_data(summary):
+        raise BlobgateError(
+            f"Cannot learn from {path}: its first row looks like data, and not like a header. "
+            "Name the columns with --read 'columns=[first, second]'."
+        )
+    return summary
 
 
 def _below_titles(table: Table) -> list[str]:

@@ -22,13 +22,16 @@ from blobgate.reading.dates import formats_of
 # "digits" are codes such as 007: text to us, and numbers to pandas.
 Kind = Literal["empty", "number", "digits", "boolean", "date", "text", "other"]
 
-# Summaries are stored. Count this up when their fields change, and each feed starts its history anew.
+# Summaries are stored. Count this up when a stored one can no longer be read, and each feed starts its history anew.
 VERSION = 1
 MOST_CATEGORIES = 60
 # How many standard errors from the median `Facts.near` lies.
 NEAR = 3.0
 _SAMPLE = 40
 _NUMERAL = re.compile(r"\s*[-+\u2212]?[.,]?\d[\d.,'\u2019\s]*([eE][-+]?\d+)?\s*")
+_UNIT = r"(?:[$%\u00a2-\u00a5\u20a0-\u20bf]|\b(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|kr)\b)"
+_DIGITS = r"[-+\u2212]?\d[\d.,'\u2019\s]*"
+_AMOUNT = re.compile(rf"\s*[-+(]?(?:[A-Z]{{0,2}}{_UNIT}\s*{_DIGITS}|{_DIGITS}{_UNIT})\)?\s*")
 _NO_CATEGORY = re.compile(r"\d{4}|@|://|.{41}|(\S+\s+){5}|\n|^(?=.*\d.*\d)[A-Za-z0-9+/=]{12,}$")
 
 
@@ -50,6 +53,8 @@ class Facts:
     rising: bool = False
     # Whole numbers, digits alone, or dates that are such by their format's own account.
     whole: bool = False
+    # Text that is mostly numbers with a currency or percent sign.
+    amounts: bool = False
     # Date formats or patterns that every cell fits.
     shapes: list[str] = field(default_factory=list)
     # How many cells have a capital, and a small letter.
@@ -150,6 +155,7 @@ def _facts(name: str, column: Column, typed: bool, date_format: str | None) -> t
     if formats or all(map(formats_of, sample)):
         return _of_text(Facts("date", filled, shapes=formats), name, text, present), text
     facts = Facts("text", text.filled, unsure=text.filled - filled, shapes=patterns(cells, sample))
+    facts.amounts = 2 * sum(bool(_AMOUNT.fullmatch(cell)) for cell in sample) > len(sample)
     if facts.unsure:
         facts.shapes = [shape for shape in facts.shapes if matching(text.values.filter(text.usable), shape).all()]
     return _of_text(facts, name, text, text.usable), text

@@ -84,7 +84,7 @@ def is_private(check: CheckConfig) -> bool:
 
 def tells_of_cells(check: CheckConfig) -> bool:
     """Whether this check, if learned, says more of the samples than their columns, types and numbers of rows."""
-    if check["type"] == "expect_table_row_count_to_be_between":
+    if check["type"].startswith(("expect_table_row_count", "expect_table_column_count")):
         return False
     return not all(_is_stock(name, value) for name, value in _value_arguments(check).items())
 

@@ -157,3 +157,146 @@ def test_any_layout_keeps_its_comments(text, place):
 )
 def test_names_and_globs(names, name, glob):
     assert (feed_name(names), feed_glob(names)) == (name, glob)
+
+
+SUITE = Path("config/expectations/invoices.json")
+
+
+def edit_suite(change):
+    document = json.loads(SUITE.read_text())
+    change(document)
+    SUITE.write_text(json.dumps(document))
+    return document
+
+
+def the_check(document, kind, column):
+    [found] = [c for c in document["expectations"] if (c["type"], c["kwargs"].get("column")) == (kind, column)]
+    return found
+
+
+@pytest.mark.parametrize("again", [["add", "--force"], ["profile", "--out", SUITE]])
+def test_learning_anew_keeps_what_the_operator_wrote_edited_or_adopted(command, again):
+    written = {"type": "expect_column_max_to_be_between", "kwargs": {"column": "price", "max_value": 10**9}}
+    conditional = {
+        "type": "expect_column_values_to_not_be_null",
+        "kwargs": {"column": "price", "row_condition": "hours > 1", "condition_parser": "pandas"},
+    }
+
+    def change(document):
+        the_check(document, "expect_column_values_to_be_in_set", "status")["meta"]["private"] = False
+        the_check(document, "expect_column_values_to_be_between", "price")["kwargs"]["min_value"] = -7
+        document["expectations"] += [written, conditional]
+        document |= {"suite_parameters": {"most": 3}, "notes": "From the billing team.", "meta": {"owner": "billing"}}
+
+    command("add", *SAMPLES)
+    before = edit_suite(change)
+    code, printed = command(*again, *SAMPLES, "invoices_2027-03.csv")
+    after = json.loads(SUITE.read_text())
+
+    kept = [check for check in after["expectations"] if "from 3 files" not in check.get("notes", "")]
+    assert code == 0 and len(after["expectations"]) > 20
+    assert sorted(map(str, (check["kwargs"] for check in kept))) == sorted(
+        str(check["kwargs"])
+        for check in (
+            the_check(before, "expect_column_values_to_be_in_set", "status"),
+            the_check(before, "expect_column_values_to_be_between", "price"),
+            written,
+            conditional,
+        )
+    )
+    assert the_check(after, "expect_column_values_to_be_in_set", "status")["meta"]["private"] is False
+    assert the_check(after, "expect_column_values_to_be_between", "price")["meta"]["private"] is True
+    assert all(after[key] == before[key] for key in ("suite_parameters", "notes", "meta"))
+    assert printed.count("Kept, as you wrote") == 4 and "the highest value of price" in printed
+
+
+def test_learning_anew_names_each_check_of_the_first_release_that_it_replaces(command):
+    def change(document):
+        for check in document["expectations"]:
+            del check["meta"]
+        the_check(document, "expect_column_values_to_be_between", "price")["kwargs"]["min_value"] = -7
+
+    command("add", *SAMPLES)
+    edit_suite(change)
+    printed = command("add", *SAMPLES, "--force")[1]
+    [replaced] = [line for line in printed.splitlines() if line.startswith(("Replaced", "Kept"))]
+    assert replaced.startswith("Replaced, with any edit that you made to it: price must be between -7 and")
+
+
+def test_a_suite_that_does_not_load_is_not_overwritten(command):
+    command("add", *SAMPLES)
+    SUITE.write_text(SUITE.read_text()[:-20])
+    before = stored()
+    for again in (["add", "--force"], ["profile", "--out", SUITE]):
+        assert command(*again, *SAMPLES)[0] == 2 and stored() == before
+
+
+def table(name, header, row, rows=100):
+    Path(name).write_text("\n".join([header, *map(row, range(rows))]).lstrip("\n") + "\n", encoding="utf-8")
+    return name
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "later", "status"),
+    [
+        ("parent_id", lambda n: 0, "A17", "warned"),
+        ("discount", lambda n: 0, "0.5", "warned"),
+        ("branch_code", lambda n: f"00{n % 4}", "X1", "warned"),
+        ("parent_id", lambda n: n * 7 % 61, "A17", "failed"),
+        ("seats", lambda n: n % 6, "0.5", "failed"),
+    ],
+)
+def test_a_type_is_critical_only_where_the_cells_vary_enough(command, column, cell, later, status):
+    assert command("add", table("seats_1.csv", f"n,{column}", lambda n: f"{n},{cell(n)}"))[0] == 0
+    table("seats_2.csv", f"n,{column}", lambda n: f"{n},{later if n == 9 else cell(n)}")
+    assert Gate("config").validate("seats_2.csv").status == status
+
+
+@pytest.mark.parametrize(
+    ("header", "status"),
+    [("n,town ,size", "passed"), ("n,town,size", "passed"), ("n,city,size", "failed"), ("n,town,size,more", "failed")],
+)
+def test_a_space_after_a_heading_is_not_demanded(command, header, status):
+    def row(n):
+        return f"{n},{'AB'[n % 2]},{n % 7}"
+
+    assert '"town "' in command("add", table("towns_1.csv", "n,town ,size", row))[1]
+    table("towns_2.csv", header, lambda n: row(n) + ",x" * header.endswith("more"))
+    assert Gate("config").validate("towns_2.csv").status == status
+
+
+def test_add_says_what_it_left_unchecked(command):
+    def row(n):
+        return f'{n},"£{1200 + 37 * n:,}.00",{n % 90}%,,words and {"more " * (n % 9)}words {n},{"AB"[n % 2]}'
+
+    printed = command("add", table("fees_1.csv", "n,fee,rate,spare,story,kind", row))[1]
+    assert "the amounts are not checked: fee and rate." in printed
+    assert "Empty in every file, and so not checked: spare." in printed
+    assert "free text, with no check of what it says: story." in printed
+
+
+def test_the_shape_of_small_amounts_does_not_reject_a_large_one(command):
+    command("add", table("fees_1.csv", "n,fee", lambda n: f"{n},${100 + n}.50"))
+    table("fees_2.csv", "n,fee", lambda n: f'{n},"${950 + n // 2 * 2:,}.50"')
+    assert Gate("config").validate("fees_2.csv").status == "warned"
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "learned"),
+    [
+        ("", lambda n: f"Person {n},{52000 + n},2027-01-{n % 28 + 1:02d}", False),
+        ("", lambda n: f"{['Ann', 'Bo', 'Cy'][n % 3]} Q{'x' * n},{['flu', 'gout'][n % 2]}", False),
+        ("", lambda n: f"p{n}@example.org,words {'and ' * n}", False),
+        ("country,2019,2020", lambda n: f"C{n},{n * 31},{n * 37}", True),
+        ("article,36,38,40", lambda n: f"A{n},{n},{n % 50},{n % 60}", True),
+        ("ID,town", lambda n: f"{['DE', 'FR'][n % 2]},{['Ulm', 'Pau'][n % 2]}", True),
+    ],
+)
+def test_a_row_of_data_is_never_learned_as_the_names_of_columns(command, header, row, learned):
+    code, printed = command("add", table("people_1.csv", header, row))
+    assert (code == 0, "looks like data" in printed) == (learned, not learned)
+
+
+def test_a_file_with_no_header_is_learned_once_its_columns_are_named(command):
+    sample = table("people_1.csv", "", lambda n: f"Person {n},{52000 + n}")
+    assert command("add", sample, "--read", "columns=[person, salary]")[0] == 0
