@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 import xml.etree.ElementTree as ET
@@ -85,3 +86,48 @@ def test_lint_exits_with_1_on_a_fault(blobgate, tmp_path):
     (tmp_path / "config/expectations/s.json").unlink()
     done = blobgate("lint")
     assert (done.returncode, "expectations/s.json is not in the config folder" in done.stdout) == (1, True)
+
+
+ESCAPES = "\x1b]0;title\x07\x1b[2J\x9b31m\r\u202e"
+CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202e]")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no control characters in a file's name.")
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["validate", "gone{}.csv"],
+        ["validate", "bad{}.csv"],
+        ["validate", "bad{}.csv", "--json"],
+        ["validate", "--unknown{}"],
+        ["lint", "extra{}"],
+        ["lint"],
+        ["add", "bad{}.csv", "--name", "new", "--match", "bad*", "--config", "new{}"],
+        ["profile", "bad{}.csv", "--out", "suite{}.json"],
+        ["init", "app{}"],
+    ],
+    ids=" ".join,
+)
+def test_no_command_prints_a_control_character(blobgate, tmp_path, words):
+    (tmp_path / f"bad{ESCAPES}.csv").write_text("k,n\na,1\nb,99\n")
+    (tmp_path / f"config/expectations/cut{ESCAPES}.json").write_text("{")
+    done = blobgate(*(word.format(ESCAPES) for word in words))
+    printed = done.stdout + done.stderr
+    assert "0;title" in printed
+    assert not CONTROL.search(printed)
+    if "--json" in words:
+        assert json.loads(done.stdout)["file"] == f"bad{ESCAPES}.csv"
+
+
+def test_a_name_cannot_forge_a_line_of_its_own(blobgate):
+    done = blobgate("validate", "gone\nACCEPTED good.csv")
+    assert done.stderr.splitlines() == ["Error: gone", "    ACCEPTED good.csv is not there."]
+
+
+def test_the_verdict_and_the_progress_keep_their_colours(blobgate, monkeypatch):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    done = blobgate("validate", "bad.csv")
+    assert "\x1b[1;31mREJECTED" in done.stdout and "\x1b[" in done.stderr
+    assert "U+001B" not in done.stdout + done.stderr

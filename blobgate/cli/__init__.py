@@ -8,6 +8,7 @@ import typer
 
 from blobgate import __version__
 from blobgate.cli import deploy, dev, doctor, init, lint, profile, revalidate, validate
+from blobgate.cli.terminal import guard_streams, warn
 from blobgate.errors import BlobgateError
 
 app = typer.Typer(
@@ -60,8 +61,11 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # On Windows a pipe gets a code page that cannot spell every file's name.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    guard_streams()
     try:
         app(prog_name="blobgate")
     except BlobgateError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        # Further lines are set in, so that none can pass for a line of our own.
+        first, *further = str(error).split("\n")
+        warn(f"Error: {first}", *(f"    {line}" for line in further))
         sys.exit(2)

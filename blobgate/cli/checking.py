@@ -15,6 +15,7 @@ from pydantic import ValidationError
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
+from blobgate.cli.terminal import styled
 from blobgate.errors import BlobgateError, RulesError
 from blobgate.gate import arrive, routed_name
 from blobgate.result import Result
@@ -133,7 +134,7 @@ def check_all(sources: list[Source], spark: bool) -> Iterator[tuple[Result, Rule
             size = Path(location).stat().st_size if Path(location).is_file() else None
             yield judge_on_spark(location, arrive(name, size), rules), rules
         return
-    console = Console(stderr=True)
+    console = Console(file=styled(sys.stderr))
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
     progress = Progress(
         *columns, console=console, transient=True, disable=not console.is_terminal, redirect_stdout=sys.stdout.isatty()

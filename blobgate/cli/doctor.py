@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -13,6 +14,7 @@ import typer
 from blobgate.cli.deploy import run_lint
 from blobgate.cli.deployment import Deployment
 from blobgate.cli.options import DeploymentName
+from blobgate.cli.terminal import styled
 from blobgate.errors import BlobgateError
 
 if TYPE_CHECKING:
@@ -64,7 +66,7 @@ def doctor(
         healthy &= finding.ok
         mark = typer.style("ok   ", "green") if finding.ok else typer.style("WRONG", "red", bold=True)
         text = f"\n{'':25}".join(map(plain, finding.text.splitlines()))
-        typer.echo(f"{mark}  {finding.subject:18}{text}")
+        typer.echo(f"{mark}  {plain(finding.subject):18}{text}", file=styled(sys.stdout))
     raise typer.Exit(0 if healthy else 1)
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import typer
 
 from blobgate.cli.options import ConfigFolder
+from blobgate.cli.terminal import say
 
 
 def lint(config: ConfigFolder = Path("config")) -> None:
@@ -22,7 +23,7 @@ def lint(config: ConfigFolder = Path("config")) -> None:
 
     folder = Config(config)
     if faults := find_faults(folder, alerts.faults):
-        print(*(f"- {fault}" for fault in faults), f"{counted(len(faults), 'fault')} in {config}.", sep="\n")
+        say(*(f"- {fault}" for fault in faults), f"{counted(len(faults), 'fault')} in {config}.")
         raise typer.Exit(1)
     routes, suites = len(folder.routing().routes), len(folder.suite_names())
-    print(f"No faults in {config}: {counted(routes, 'route')}, {counted(suites, 'suite')}.")
+    say(f"No faults in {config}: {counted(routes, 'route')}, {counted(suites, 'suite')}.")

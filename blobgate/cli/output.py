@@ -1,23 +1,26 @@
 """What `validate` prints and writes."""
 
 import json
+import sys
 from collections.abc import Callable
 from functools import cache, partial
 from itertools import count
 from pathlib import Path, PurePosixPath
 
+from blobgate.cli.terminal import styled
 from blobgate.result import Result
 from blobgate.rules import Rules
 
 
 def printer(as_json: bool) -> Callable[[Result], None]:
     if as_json:
-        return lambda result: print(result.to_json(), flush=True)
+        return _print_json
     from rich.console import Console
 
     from blobgate.report import render_terminal
 
-    console, shown = Console(), count()
+    console = Console(file=styled(sys.stdout))
+    shown = count()
 
     def show(result: Result) -> None:
         if next(shown):
@@ -25,6 +28,12 @@ def printer(as_json: bool) -> Callable[[Result], None]:
         console.print(render_terminal(result))
 
     return show
+
+
+def _print_json(result: Result) -> None:
+    from blobgate.report.text import plain_json
+
+    print(plain_json(result.to_json()), flush=True)
 
 
 @cache

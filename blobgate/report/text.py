@@ -24,6 +24,11 @@ def plain(text: str, keep: str = "") -> str:
     return _UNRULY.sub(lambda found: found[0] if found[0] in keep else _sign(found[0]), text)
 
 
+def plain_json(document: str) -> str:
+    """One line of JSON that means the same, with an escape for each control character that JSON lets through."""
+    return _UNRULY.sub(lambda found: f"\\u{ord(found[0]):04x}", document)
+
+
 def visible(value: str) -> str:
     """A cell in which nothing hides: outer and doubled spaces and all that does not print get a sign."""
     spelled = "".join(c if c.isprintable() else _sign(c) for c in shorten(value, _VALUE_LENGTH))

@@ -2,6 +2,7 @@
 
 import logging
 import signal
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ from rich.text import Text
 from blobgate.cli.local.ports import Request, SetupError
 from blobgate.cli.local.stack import DROP, STATE, Stack, run_stack
 from blobgate.cli.local.topic import Event
+from blobgate.cli.terminal import styled
 from blobgate.report import render_terminal
 from blobgate.report.text import plain
 from blobgate.result import Result
@@ -21,11 +23,14 @@ from blobgate.service.settings import RUNS
 
 _DEMO_SECONDS = 180
 
-console = Console(highlight=False, markup=False, emoji=False)
+
+def _console() -> Console:
+    return Console(file=styled(sys.stdout), highlight=False, markup=False, emoji=False)
 
 
 def _say(*parts: str | tuple[str, str]) -> None:
-    console.print(Text.assemble(*parts), soft_wrap=True)  # a wrapped link cannot be clicked
+    texts = [plain(part, keep="\n") if isinstance(part, str) else part for part in parts]
+    _console().print(Text.assemble(*texts), soft_wrap=True)  # a wrapped link cannot be clicked
 
 
 @contextmanager
@@ -78,7 +83,7 @@ def _show(stack: Stack, event: Event) -> None:
     _say()
     if run_id := event["data"].get("run_id"):
         stored = stack.blobs.get_blob_client(RUNS, f"{run_id}/result.json").download_blob().readall()
-        console.print(render_terminal(Result.model_validate_json(stored).model_copy(update={"url": None})))
+        _console().print(render_terminal(Result.model_validate_json(stored).model_copy(update={"url": None})))
     _say(("Event  ", "dim"), f"{event['type']}  {plain(event.get('subject', ''))}")
     if url := event["data"].get("url"):
         _say(("Page   ", "dim"), url)
