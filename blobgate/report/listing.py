@@ -61,6 +61,7 @@ class Entry(NamedTuple):
     headline: str
     failing: tuple[str, ...] = ()
     figures: tuple[Figure, ...] = ()
+    shows_values: bool = False
 
     @classmethod
     def of(cls, result: Result, href: str) -> Self:
@@ -79,6 +80,7 @@ class Entry(NamedTuple):
             "".join(messages[:1]),
             tuple(dict.fromkeys(messages)),
             tuple(sorted(figures, key=lambda figure: not figure.outside)[:_FIGURES]),
+            result.show_values,
         )
 
     @property
@@ -87,6 +89,10 @@ class Entry(NamedTuple):
 
     def slim(self) -> Self:
         return self._replace(failing=(), figures=()) if self.failing or self.figures else self
+
+    def withdrawn(self) -> Self:
+        """The entry with nothing left that could hold a value."""
+        return self.slim()._replace(headline="", shows_values=False)
 
 
 def newest_first(entries: Iterable[Entry]) -> list[Entry]:
@@ -141,6 +147,11 @@ class Listing(BaseModel):
     older: str | None = None
     feeds: dict[str, Feed] = {}
     suites: dict[str, str] = {}
+    # The index alone keeps these, to tell when values must come off the site: the privacy version of the oldest
+    # page, the patterns of the routes that have shown values, and when the last rebuild for that purpose began.
+    privacy_version: int = 1
+    showing: list[str] = []
+    rebuild_started: datetime | None = None
 
     @staticmethod
     def head(feed: str | None) -> str:

@@ -31,6 +31,11 @@ def private_report(result: Result) -> str:
     return render("run.html", story=tell(result), private=True, home=None, cells=cells, total=total)
 
 
+def withdrawn_page(reason: str) -> str:
+    """What stands at the address of a page that had to go."""
+    return render("notice.html", title="This page was withdrawn", reason=reason)
+
+
 class Term(NamedTuple):
     """One check as a data contract gives it. `in_full` has the arguments that are too long for the sentence."""
 

@@ -15,7 +15,8 @@ from blobgate.report.listing import INDEX, Entry, Listing, newest_first
 from blobgate.report.pages import run_page
 from blobgate.report.text import plain
 from blobgate.result import Result
-from blobgate.rules import Config, Rules, Suite
+from blobgate.rules import Config, Routing, Rules, Suite
+from blobgate.service.site_privacy import needs_rebuild, pattern_of
 from blobgate.service.site_rebuild import Rebuild, remember_late
 from blobgate.service.site_store import Pages
 
@@ -23,6 +24,7 @@ from blobgate.service.site_store import Pages
 class _Waiting(NamedTuple):
     entry: Entry
     suites: tuple[Suite, ...]
+    pattern: str
     done: Future[None]
 
 
@@ -62,7 +64,7 @@ class Site:
 
     def record_run(self, result: Result, rules: Rules) -> None:
         """Lists the run on its feed's page and on the index, and publishes its suites where they have changed."""
-        mine = _Waiting(self._entry(result), rules.checkpoint.suites, Future())
+        mine = _Waiting(self._entry(result), rules.checkpoint.suites, pattern_of(rules.route), Future())
         self._waiting.put(mine)
         with self._turn:
             # Whoever gets the turn writes for all who wait, so a burst costs far fewer writes than it has runs.
@@ -86,6 +88,18 @@ class Site:
             for chain in (feed, None):
                 self._pages.file(chain, [], lambda listing: listing.health(feed).miss(due))
 
+    def begin_withdrawal(self, routing: Routing, now: datetime) -> bool:
+        """Whether the caller must start a rebuild, to take off values that are private today. It is noted as begun."""
+        if not needs_rebuild(self._pages.index(), routing, now):
+            return False
+
+        def note_start(index: Listing) -> None:
+            index.rebuild_started = now
+
+        with self._turn:
+            self._pages.file(None, [], note_start)
+        return True
+
     def rebuild(self, config: Config, cursor: str | None, seconds: float) -> str | None:
         """Writes every page anew from the stored results, and returns the cursor to go on from, or None when done.
 
@@ -104,12 +118,14 @@ class Site:
         batch = sorted(batch, key=lambda waiting: waiting.entry.key)
 
         def name_suites(listing: Listing) -> None:
-            for entry, suites, _ in batch:
+            for entry, suites, _, _ in batch:
                 feed = listing.feeds.get(entry.feed or "")
                 if suites and feed and feed.last and feed.last.key == entry.key:
                     feed.suites = [plain(suite.name) for suite in suites]
 
-        def publish_suites(index: Listing) -> None:
+        def update_index(index: Listing) -> None:
+            showing = {waiting.pattern for waiting in batch if waiting.entry.shows_values}
+            index.showing = sorted(showing.union(index.showing))
             for name, suite in {plain(suite.name): suite for waiting in batch for suite in waiting.suites}.items():
                 if index.suites.get(name) != suite.digest:
                     self._pages.put_suite(index, suite)
@@ -117,7 +133,7 @@ class Site:
         entries = newest_first(waiting.entry for waiting in batch)
         for feed in {entry.feed for entry in entries} - {None}:
             self._pages.file(feed, [entry for entry in entries if entry.feed == feed], name_suites)
-        self._pages.file(None, entries, publish_suites)
+        self._pages.file(None, entries, update_index)
 
     def _entry(self, result: Result) -> Entry:
         return Entry.of(result, f"../{self._path(result.run_id)}")

@@ -21,8 +21,9 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from blobgate.errors import RulesError
 from blobgate.report.listing import PAGE, Entry, Key, Listing, newest_first
 from blobgate.report.text import plain
-from blobgate.result import Result
+from blobgate.result import PRIVACY_VERSION, Result
 from blobgate.rules import Config, Routing, Suite
+from blobgate.service.site_privacy import showing_patterns, shows_values, withdraw_runs, withdraw_suites
 from blobgate.service.site_store import Pages
 
 log = logging.getLogger(__name__)
@@ -42,7 +43,10 @@ def remember_late(runs: ContainerClient, feed: str, due: datetime) -> None:
 
 
 class _Cursor(BaseModel):
-    """`marker` is the place in the first phase. The second is at `page` of the chain of `feed`, under `floor`."""
+    """`marker` is the place in the first phase. The second is at `page` of the chain of `feed`, under `floor`.
+
+    `showing` has the patterns of all routes that showed values at some time in the job.
+    """
 
     job: str = Field(default_factory=lambda: uuid4().hex, pattern="^[0-9a-f]{32}$")
     marker: str | None = None
@@ -50,10 +54,18 @@ class _Cursor(BaseModel):
     feed: str | None = ""
     page: str | None = None
     floor: Key | None = None
+    showing: set[str] = set()
 
     @property
     def folder(self) -> str:
         return f"_site/rebuild/{self.job}/"
+
+
+def _note_end(at: _Cursor, index: Listing) -> None:
+    """Every page is now of today's privacy version, and has values only from the routes that the job met."""
+    index.privacy_version = PRIVACY_VERSION
+    index.showing = sorted(at.showing)
+    index.rebuild_started = None
 
 
 class Rebuild:
@@ -69,6 +81,7 @@ class Rebuild:
     def advance(self, cursor: str | None, publish: Callable[[Result], Entry]) -> str | None:
         """`publish` writes a run's own page."""
         at = _Cursor.model_validate_json(cursor) if cursor else _Cursor()
+        at.showing |= showing_patterns(self._routing)
         if not at.gathered:
             self._gather(at, publish)
             if not at.gathered or self._out_of_time():
@@ -76,6 +89,8 @@ class Rebuild:
         for position in self._relist(at):
             if self._out_of_time():
                 return position.model_dump_json()
+        if self._routing:
+            self._pages.file(None, [], partial(_note_end, at))
         for name in self._runs.list_blob_names(name_starts_with=at.folder):
             with suppress(ResourceNotFoundError):
                 self._runs.delete_blob(name)
@@ -105,8 +120,9 @@ class Rebuild:
         except (ResourceNotFoundError, ValidationError):
             log.warning("The site is rebuilt without %s, which is gone or is not a result.", name)
             return None
-        found = self._routing and self._routing.find(result.file.partition("/")[2])
-        return publish(result if found and found[0].show_values else result.model_copy(update={"show_values": False}))
+        if not shows_values(self._routing, result.file):
+            result = result.model_copy(update={"show_values": False})
+        return publish(result)
 
     def _relist(self, at: _Cursor) -> Iterator[_Cursor]:
         """Writes one page for each place that it yields. The index comes last, as it links to all the others."""
@@ -119,7 +135,14 @@ class Rebuild:
         chains[None] = entries
         feeds = sorted({*filter(None, chains), *routed, *late})
 
+        stored = {entry.href for entry in entries}
+
         def refresh(listing: Listing) -> None:
+            # While routes.yml is broken nothing is known of any route, and a withdrawal cannot be undone.
+            if self._routing:
+                withdraw_runs(self._pages, listing, self._routing, stored)
+            if not listing.first:
+                return
             for name in feeds if listing.feed is None else [listing.feed]:
                 feed = listing.health(name)
                 feed.suites = routed.get(name) or feed.suites
@@ -127,8 +150,8 @@ class Rebuild:
                     feed.miss(late[name])
             for name, feed in listing.feeds.items() if self._routing else ():
                 feed.retired = name not in routed
-            for suite in self._suites() if listing.feed is None else ():
-                self._pages.put_suite(listing, suite)
+            if listing.feed is None:
+                self._publish_suites(listing)
 
         todo: list[str | None] = [*(feed for feed in feeds if at.feed is not None and feed >= at.feed), None]
         for place, feed in enumerate(todo):
@@ -136,11 +159,11 @@ class Rebuild:
             page = at.page if resumed else Listing.head(feed)
             left = [entry for entry in chains[feed] if not (resumed and at.floor) or entry.key < at.floor]
             while page:
-                listing = self._pages.merge(page, feed, left, refresh if page == Listing.head(feed) else None)
+                listing = self._pages.merge(page, feed, left, refresh)
                 page, left = listing.older, listing.below(left)
                 if page or feed is not None:
                     going = feed if page else todo[place + 1]
-                    yield _Cursor(job=at.job, gathered=True, feed=going, page=page, floor=listing.floor)
+                    yield at.model_copy(update={"feed": going, "page": page, "floor": listing.floor})
 
     def _read_all(self, folder: str) -> Iterator[bytes]:
         for name in self._runs.list_blob_names(name_starts_with=folder):
@@ -154,6 +177,12 @@ class Rebuild:
             plain(route.feed): [plain(suite.name) for suite in self._config.rules_of(route).checkpoint.suites]
             for route in (self._routing.routes if self._routing else [])
         }
+
+    def _publish_suites(self, index: Listing) -> None:
+        suites = list(self._suites())
+        for suite in suites:
+            self._pages.put_suite(index, suite)
+        withdraw_suites(self._pages, index, [plain(suite.name) for suite in suites])
 
     def _suites(self) -> Iterator[Suite]:
         for name in self._config.suite_names():

@@ -15,9 +15,10 @@ from azure.core import MatchConditions
 from azure.core.exceptions import ResourceExistsError, ResourceModifiedError, ResourceNotFoundError
 from azure.storage.blob import ContainerClient, ContentSettings
 
-from blobgate.report.listing import Entry, Listing, page_name
+from blobgate.report.listing import INDEX, Entry, Listing, page_name
 from blobgate.report.pages import listing_in, listing_page, suite_page
 from blobgate.report.text import plain
+from blobgate.result import PRIVACY_VERSION
 from blobgate.rules import Suite
 
 _TRIES = 30
@@ -79,9 +80,14 @@ class Pages:
             self._known[name] = listing, written
         return listing
 
+    def index(self) -> Listing:
+        """The index as it is stored now."""
+        return self._read(INDEX, None)[0]
+
     def _read(self, name: str, feed: str | None) -> tuple[Listing, str | None]:
+        new = Listing(name=name, feed=feed, privacy_version=PRIVACY_VERSION)
         try:
             download = self._web.download_blob(f"{self.folder}/{name}")
         except ResourceNotFoundError:
-            return Listing(name=name, feed=feed), None
-        return listing_in(download.readall()) or Listing(name=name, feed=feed), download.properties.etag
+            return new, None
+        return listing_in(download.readall()) or new, download.properties.etag

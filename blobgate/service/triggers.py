@@ -59,6 +59,7 @@ def on_poison(cloud: Cloud, message: func.QueueMessage) -> None:
 def on_timer(cloud: Cloud) -> None:
     with blobs.outages():
         sweep.sweep(cloud)
+        web.withdraw_values(cloud)
 
 
 def _jobs(body: bytes, message_id: str | None) -> list[Job]:

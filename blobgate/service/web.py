@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import azure.functions as func
 
-from blobgate.errors import BlobgateError
+from blobgate.errors import BlobgateError, RulesError
 from blobgate.result import Arrival
 from blobgate.rules.config import WATCHED_CONTAINER
 from blobgate.service import blobs, jobs
@@ -26,6 +26,17 @@ def rebuild(cloud: Cloud, cursor: str | None) -> bool:
     if cursor is not None:
         jobs.send(cloud.queue, jobs.BuildDocs(docs=cursor))
     return cursor is None
+
+
+def withdraw_values(cloud: Cloud) -> None:
+    """Rebuild the site if it shows values that are private today: after an upgrade, or an edit of `show_values`."""
+    try:
+        routing = cloud.config.routing()
+    except RulesError:
+        return
+    if cloud.site.begin_withdrawal(routing, cloud.clock()):
+        log.info("The site is rebuilt, to take off values that are now private.")
+        rebuild(cloud, None)
 
 
 def build_docs(cloud: Cloud) -> func.HttpResponse:
