@@ -12,6 +12,7 @@ from blobgate.engine.lenses import holdings, listed, stated_by_type
 from blobgate.engine.parameters import FromName, has_parameters, substitute
 from blobgate.engine.plugins import load
 from blobgate.errors import MissingParameter, RulesError
+from blobgate.privacy.checks import is_long, is_withheld
 from blobgate.reading import Lens, Wants
 from blobgate.result import Problem, Severity
 from blobgate.rules import Check, Plugins, ReadOptions, Rules, Suite
@@ -146,8 +147,12 @@ def _compile(rules: Rules) -> Program:
             except RulesError as error:
                 problem = fault(suite, number, str(error))
                 awaits_parameter = isinstance(error, MissingParameter)
-                program.faults.append(problem)
                 program.causes.append(RuleFault(problem.message, (suite.name, number), awaits_parameter))
+                if is_withheld(check.to_dict(), show_values=False) or is_long(str(error)):
+                    # The reason may quote values that senders must not see.
+                    problem = fault(suite, number, "`blobgate lint` gives the reason.")
+                    problem = problem.model_copy(update={"detail": str(error)[:300]})
+                program.faults.append(problem)
         program.suites.append((suite.name, checks))
     return program
 
