@@ -9,6 +9,7 @@ from importlib.util import spec_from_loader
 from typing import Any, NamedTuple
 
 from blobgate.engine.gx import BUILT_IN, CLASSES, LOCK
+from blobgate.engine.plugin_copies import copy_of
 from blobgate.rules import Plugins
 
 
@@ -20,10 +21,14 @@ class Loaded(NamedTuple):
 
 
 class _Sources(MetaPathFinder, SourceLoader):  # type: ignore[misc]
-    """Imports from the bytes that the rules' version stands for. It writes no bytecode to the share."""
+    """Imports from the bytes that the rules' version stands for. It writes no bytecode.
+
+    A module's `__file__` lies in a copy of plugins/, so the files that it finds beside itself are those bytes too.
+    """
 
     def __init__(self, plugins: Plugins) -> None:
-        self._folder, self._content = plugins.folder, dict(plugins.sources)
+        self._folder = copy_of(plugins).as_posix()
+        self._content = {path: content for path, content in plugins.sources if path.endswith(".py")}
         self.paths = {path[:-3].removesuffix("/__init__").replace("/", "."): path for path in self._content}
         self.packages = {name.rsplit(".", up)[0] for name in self.paths for up in range(1, name.count(".") + 1)}
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from blobgate.errors import RulesError
 from blobgate.rules.documents import mappings, parse_document, part, suggestion
-from blobgate.rules.share import Share
+from blobgate.rules.share import RuleFiles
 from blobgate.rules.suites import Suite, parse_suite
 
 _YAML = (".yml", ".yaml")
@@ -40,11 +40,11 @@ class Checkpoint:
         return re.sub(r"\$(\{)?(FILE_NAME|ENVIRONMENT)(?(1)\})", lambda found: values[found[2]], dated)
 
 
-def suite_names(share: Share) -> list[str]:
+def suite_names(share: RuleFiles) -> list[str]:
     return [_name_of(path) for path in share.files("expectations", ".json")]
 
 
-def checkpoint_names(share: Share) -> list[str]:
+def checkpoint_names(share: RuleFiles) -> list[str]:
     return sorted({_name_of(path) for path in share.files("checkpoints", ".json", *_YAML)})
 
 
@@ -52,7 +52,7 @@ def _name_of(path: str) -> str:
     return path.partition("/")[2].rpartition(".")[0].replace("/", ".")
 
 
-def _find(share: Share, folder: str, name: str, *suffixes: str) -> tuple[str, bytes]:
+def _find(share: RuleFiles, folder: str, name: str, *suffixes: str) -> tuple[str, bytes]:
     """GX stores the name `taxi.demo` as taxi/demo.json."""
     paths = [f"{folder}/{stem}{suffix}" for stem in (name.replace(".", "/"), name) for suffix in suffixes]
     for path in paths:
@@ -62,11 +62,11 @@ def _find(share: Share, folder: str, name: str, *suffixes: str) -> tuple[str, by
     raise RulesError(f"{paths[0]} is not in the config folder. Add it, or correct the name `{name}`.{hint}")
 
 
-def load_suite(share: Share, name: str) -> Suite:
+def load_suite(share: RuleFiles, name: str) -> Suite:
     return parse_suite(name, *_find(share, "expectations", name, ".json"))
 
 
-def load_checkpoint(share: Share, name: str) -> Checkpoint:
+def load_checkpoint(share: RuleFiles, name: str) -> Checkpoint:
     path, content = _find(share, "checkpoints", name, ".json", *_YAML)
     document = _document(path, content)
     if "validation_definitions" in document:
@@ -78,7 +78,7 @@ def load_checkpoint(share: Share, name: str) -> Checkpoint:
     return checkpoint
 
 
-def _modern(share: Share, path: str, document: dict[str, Any]) -> Checkpoint:
+def _modern(share: RuleFiles, path: str, document: dict[str, Any]) -> Checkpoint:
     suites = []
     for link in mappings(document, "validation_definitions", path):
         where, content = _find(share, "validation_definitions", part(link, "name", str, path), ".json")
@@ -88,7 +88,7 @@ def _modern(share: Share, path: str, document: dict[str, Any]) -> Checkpoint:
     return Checkpoint(tuple(suites), actions=tuple(actions))
 
 
-def _with_template(share: Share, path: str, document: dict[str, Any], depth: int = 0) -> dict[str, Any]:
+def _with_template(share: RuleFiles, path: str, document: dict[str, Any], depth: int = 0) -> dict[str, Any]:
     """A 0.x checkpoint inherits from the one that `template_name` names, and adds to its lists."""
     if not (template := part(document, "template_name", str, path)):
         return document
@@ -107,7 +107,7 @@ def _parameters(document: dict[str, Any], path: str) -> dict[str, Any]:
     return {**part(document, "evaluation_parameters", dict, path), **part(document, "suite_parameters", dict, path)}
 
 
-def _classic(share: Share, path: str, document: dict[str, Any]) -> Checkpoint:
+def _classic(share: RuleFiles, path: str, document: dict[str, Any]) -> Checkpoint:
     default = part(document, "expectation_suite_name", str, path)
     validations = mappings(document, "validations", path)
     for batch in mappings(document, "batches", path):

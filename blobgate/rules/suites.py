@@ -1,6 +1,5 @@
 """Expectation suites from GX 0.13 to 1.x, brought to the 1.x form."""
 
-import hashlib
 import json
 import re
 from dataclasses import dataclass, field
@@ -9,6 +8,7 @@ from typing import Any, get_args
 
 from blobgate.errors import RulesError
 from blobgate.result import Severity
+from blobgate.rules.digests import digest_of
 from blobgate.rules.documents import mappings, parse_document, part, suggestion
 
 _CHECK_KEYS = {"type", "expectation_type", "kwargs", "meta", "severity", "description", "notes"}
@@ -62,7 +62,10 @@ class Suite:
 
     @cached_property
     def digest(self) -> str:
-        return hashlib.sha256(repr(self).encode(errors="backslashreplace")).hexdigest()
+        """Of the suite as its file states it, so that no name inside blobgate has a say."""
+        # GX 1.x has no form for this argument of 0.x, so `to_dict` leaves it out.
+        as_dates = [number for number, check in enumerate(self.checks, 1) if check.as_dates]
+        return digest_of({"suite": self.to_dict(), "parse_strings_as_datetimes": as_dates})
 
     def to_dict(self) -> dict[str, Any]:
         """As GX 1.x writes it."""

@@ -1,6 +1,8 @@
+import io
 from pathlib import Path
 
 from blobgate import Gate
+from blobgate.gate import arrive, judge
 from blobgate.lint import lint
 from blobgate.rules import Config, share
 from tests.judging import expect, found, project
@@ -62,3 +64,31 @@ def test_a_plugin_that_raises_is_an_error_that_quotes_no_cell(tmp_path):
     assert (result.status, result.checks[0].state) == ("error", "not_run")
     assert "79927398713" in result.problems[0].detail
     assert "79927398713" not in result.public().to_json()
+
+
+LISTED = """
+from pathlib import Path
+import great_expectations.expectations as gxe
+
+class ExpectKnownKinds(gxe.ExpectColumnValuesToBeInSet):
+    column: str = "kind"
+    value_set: list = (Path(__file__).parent / "lists" / "kinds.txt").read_text().split()
+"""
+
+
+def test_a_file_that_a_plugin_loads_counts_in_the_version_and_is_reloaded(tmp_path, monkeypatch):
+    monkeypatch.setattr(share, "_FRESH_SECONDS", -1)
+    files = {"plugins/known.py": LISTED, "plugins/lists/kinds.txt": "a"}
+    gate = Gate(project(tmp_path, ROUTES, custom=[expect("known_kinds")], **files))
+    before = gate.validate(CARDS, "a.csv")
+    (tmp_path / "plugins/lists/kinds.txt").write_text("a b")
+    after = gate.validate(CARDS, "a.csv")
+    assert (before.status, after.status) == ("failed", "passed")
+    assert before.rules_version != after.rules_version
+
+
+def test_a_plugin_sees_the_bytes_that_its_version_stands_for(tmp_path):
+    files = {"plugins/known.py": LISTED, "plugins/lists/kinds.txt": "a c"}
+    rules = Config(project(tmp_path, ROUTES, custom=[expect("known_kinds")], **files)).rules_for("a.csv")
+    (tmp_path / "plugins/lists/kinds.txt").write_text("a b")
+    assert found(judge(io.BytesIO(CARDS), arrive("a.csv"), rules)) == [("expectation", [4])]
