@@ -45,7 +45,8 @@ def gx_sweep(timer: func.TimerRequest) -> None:
     triggers.on_timer(triggers.current())
 
 
-@app.route(route="build_docs", methods=["GET", "POST"])
+# The answer leads to every page, so no key that a sender holds may open this.
+@app.route(route="build_docs", methods=["GET", "POST"], auth_level=func.AuthLevel.ADMIN)
 def gx_build_docs(req: func.HttpRequest) -> func.HttpResponse:
     from blobgate.service import triggers, web
 

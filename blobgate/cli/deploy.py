@@ -5,20 +5,16 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Mapping
-from datetime import UTC, datetime
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, TypeVar
 
 import typer
 
-from blobgate.cli.deployment import REPLACED, SHARE, Deployment, ToolError
+from blobgate.cli.deployment import Deployment, ToolError
 from blobgate.cli.options import ConfigFolder, DeploymentName
 from blobgate.errors import BlobgateError
 
-# Each part goes up before those that name it, so that the app never meets a name that it cannot find. The rest of
-# a GX project stays here: uncommitted/ holds secrets.
-_PARTS = ("plugins", "expectations", "validation_definitions", "checkpoints", "routes.yml")
 _SUBSCRIPTIONS = Path("infra", "subscriptions.bicep")
 WAITS = (10, 20, 30, 60, 60, 120)
 T = TypeVar("T")
@@ -31,7 +27,7 @@ def push(
 ) -> None:
     """Lint the rules, and send them to the share on Azure.
 
-    Only what changed is sent, and it takes effect within seconds. Each file that is replaced or removed is kept in
+    The app switches to the new rules in one step, within seconds. Each file that is replaced or removed is kept in
     the share "replaced".
 
     \b
@@ -39,36 +35,15 @@ def push(
       blobgate push
       blobgate push --deployment blobgate-prod --prune
     """
+    from blobgate.cli.pushing import Push
+
     passed, said = run_lint(config, {})
     print(said)
     if not passed:
         raise BlobgateError("Nothing was pushed. Mend the rules first.")
-    ours, azure = _rules(config), Deployment(deployment)
-    with tempfile.TemporaryDirectory() as folder:
-        scratch = Path(folder)
-        (scratch / "share").mkdir()
-        azure.download_rules(scratch / "share")
-        theirs = _rules(scratch / "share")
-        # Azure Files ignores letter case: removing Orders.json would remove orders.json.
-        there = {name.lower(): content for name, content in theirs.items()}
-        changed = [name for name in ours if ours[name] != there.get(name.lower())]
-        stale = [name for name in theirs if name.lower() not in map(str.lower, ours)]
-
-        leaving = {name.lower() for name in changed + (stale if prune else [])}
-        if kept := [name for name in theirs if name.lower() in leaving]:
-            stamp = f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}"
-            _stage(scratch / "replaced" / stamp, kept, theirs)
-            azure.upload(scratch / "replaced", REPLACED)
-            print(f"Kept the earlier versions in the share {REPLACED}, under {stamp}.")
-        for part in _PARTS:
-            if names := [name for name in changed if name.partition("/")[0] == part]:
-                _stage(scratch / "new" / part, names, ours)
-                azure.upload(scratch / "new" / part, SHARE)
-                print(*(f"Pushed {name}" for name in names), sep="\n")
-        for name in reversed(stale):
-            if prune:
-                azure.delete_rule(name, scratch)
-            print(f"Removed {name}" if prune else f"{name} is only on the share. --prune removes it.")
+    azure = Deployment(deployment)
+    with tempfile.TemporaryDirectory() as scratch:
+        Push(azure, Path(scratch)).send(config, prune)
     print(f"The share in {azure.outputs['BLOBGATE_RULES_ACCOUNT']} is up to date.")
 
 
@@ -101,23 +76,6 @@ def run_lint(config: Path, settings: Mapping[str, str]) -> tuple[bool, str]:
         encoding="utf-8",
     )
     return done.returncode == 0, done.stdout.strip()
-
-
-def _rules(folder: Path) -> dict[str, bytes]:
-    """The files that the app reads, in the order of _PARTS."""
-    from blobgate.rules.share import Share
-
-    if not any(folder.iterdir()):
-        return {}
-    share = Share(folder)
-    names = [name for part in _PARTS for name in ([part] if part == "routes.yml" else share.files(part, ""))]
-    return {name: content for name in names if (content := share.read(name)) is not None}
-
-
-def _stage(folder: Path, names: Iterable[str], contents: Mapping[str, bytes]) -> None:
-    for name in names:
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(contents[name])
 
 
 def _patiently(step: Callable[[], T]) -> T:

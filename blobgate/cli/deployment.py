@@ -74,7 +74,7 @@ class Deployment:
         from urllib.request import Request, urlopen
 
         request = Request(f"{self.outputs['BLOBGATE_APP_URL']}/api/build_docs", method="POST")
-        key = (self._app("keys list").get("functionKeys") or {}).get("default", "")
+        key = self._app("keys list").get("masterKey") or ""
         request.add_unredirected_header("x-functions-key", key)
         try:
             with urlopen(request, timeout=240) as answer:

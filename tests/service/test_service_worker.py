@@ -46,7 +46,8 @@ def test_microsofts_worker_indexes_and_invokes_every_function(rig, python):
     assert all(binding["name"].isalnum() for binding in told["bindings"].values())
     blob = told["bindings"]["gx_validate_blob"]
     assert (blob["source"], blob["properties"]) == ("EventGrid", {"SupportsDeferredBinding": True})
-    assert {told["bindings"][name]["authLevel"] for name in ("gx_validate_http", "gx_build_docs")} == {"FUNCTION"}
+    assert told["bindings"]["gx_validate_http"]["authLevel"] == "FUNCTION"
+    assert told["bindings"]["gx_build_docs"]["authLevel"] == "ADMIN"
     assert rig.statuses() == ["passed", "failed", "passed", "failed"]
     checked, built = told["answers"][-2:]
     assert (checked[0], json.loads(checked[1])["status"]) == ("200", "failed")

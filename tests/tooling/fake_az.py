@@ -29,7 +29,7 @@ match command:
     case "az storage file delete":
         (home / options["--share-name"] / Path(options["--path"][1:]).read_text(encoding="utf-8")).unlink()
     case "az functionapp keys list":
-        answer = {"functionKeys": {"default": "function-key"}}
+        answer = {"functionKeys": {"default": "host-key"}, "masterKey": "admin-key"}
     case "az functionapp config appsettings list":
         answer = [{"name": name, "value": value} for name, value in state["settings"].items()]
     case "az deployment group create":

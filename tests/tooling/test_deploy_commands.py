@@ -1,12 +1,15 @@
 import shutil
 import subprocess
+from itertools import groupby
 from pathlib import Path
 
 import pytest
 from ruamel.yaml import YAML
 
 from blobgate.cli import app, deploy
+from blobgate.cli.deployment import Deployment, ToolError
 from blobgate.cli.local.ports import Response, serve
+from blobgate.rules import Config
 
 HOOKS = YAML(typ="safe").load(Path(__file__).parents[2] / "azure.yaml")["hooks"]
 
@@ -21,7 +24,7 @@ def linted(monkeypatch):
     monkeypatch.setattr(deploy, "run_lint", lambda config, settings: (True, ""))
 
 
-def test_push_sends_suites_before_what_names_them_and_nothing_else(project, az, blobgate):
+def test_push_sends_the_rules_and_nothing_else(project, az, blobgate):
     rules = files(project / "config")
     for name in ("uncommitted/config_variables.yml", "great_expectations.yml", "expectations/.ge_store_backend_id"):
         (project / "config" / name).parent.mkdir(exist_ok=True)
@@ -29,9 +32,6 @@ def test_push_sends_suites_before_what_names_them_and_nothing_else(project, az, 
     assert blobgate("push")[0] == 0
     assert files(az.share) == rules
     uploads = az.calls("upload")
-    assert [call["files"] for call in uploads[-3:]] == [
-        ["expectations/trips.json"], ["checkpoints/trips.yml"], ["routes.yml"],
-    ]  # fmt: skip
     assert all({"blobgate_rules_account", "azure_subscription_id"} <= set(call["words"]) for call in uploads)
 
     assert blobgate("push", "--deployment", "prod")[0] == 0
@@ -53,6 +53,59 @@ def test_push_keeps_what_it_replaces_and_removes_only_when_asked(project, az, li
     assert blobgate("push", "--prune")[0] == 0
     assert [path.name for path in (az.share / "expectations").iterdir()] == ["Trips.json"]
     assert sorted(files(az.home / "replaced").values()) == [b"edited on the share", b"only here"]
+
+
+def edit(project):
+    """Changes the route and the suite together, and returns the new routes.yml."""
+    suite = project / "config" / "expectations" / "trips.json"
+    suite.write_text(suite.read_text().replace("passenger_count", "riders"))
+    routes = "routes:\n  - match: '*.csv'\n    checkpoint: trips\n    split: true\n    on_pass: {move_to: clean}\n"
+    (project / "config" / "routes.yml").write_text(routes)
+    return routes
+
+
+def in_force(config):
+    rules = config.rules_for("trips_1.csv")
+    return rules.version, rules.route and rules.route.on_pass
+
+
+def test_the_app_sees_the_old_rules_or_the_new_at_every_byte_of_a_push(project, az, linted, blobgate, monkeypatch):
+    shutil.copytree(project / "config", az.share, dirs_exist_ok=True)
+    monkeypatch.setattr("blobgate.rules.share._FRESH_SECONDS", -1)
+    warm = Config(az.share)
+    seen = [in_force(warm)]
+    edit(project)
+
+    def upload_slowly(deployment, folder, share):
+        for name, content in files(folder).items():
+            target = az.home / share / name
+            target.parent.mkdir(parents=True, exist_ok=True)
+            for length in [*range(0, len(content), 7), len(content)]:
+                target.write_bytes(content[:length])
+                seen.extend([in_force(warm), in_force(Config(az.share))])
+
+    monkeypatch.setattr(Deployment, "upload", upload_slowly)
+    assert blobgate("push")[0] == 0
+    seen.append(in_force(warm))
+    assert [rules for rules, _ in groupby(seen)] == [seen[0], in_force(Config(project / "config"))]
+
+
+def test_a_push_that_is_cut_short_leaves_whole_rules_and_the_next_clears_up(project, az, linted, blobgate, monkeypatch):
+    shutil.copytree(project / "config", az.share, dirs_exist_ok=True)
+    routes, upload = edit(project), Deployment.upload
+
+    def lose_the_connection(deployment, folder, share):
+        if (folder / "routes.yml").exists():
+            (az.share / "routes.yml").write_text(routes.partition("    on_pass")[0])
+            raise ToolError("The connection was lost.")
+        upload(deployment, folder, share)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Deployment, "upload", lose_the_connection)
+        assert blobgate("push")[0] == 2
+    assert in_force(Config(az.share)) == in_force(Config(project / "config"))
+    assert blobgate("push")[0] == 0
+    assert files(az.share) == files(project / "config")
 
 
 def test_rules_that_fail_lint_never_reach_azure(project, az, blobgate):
@@ -79,11 +132,11 @@ def test_connect_waits_for_the_app_then_subscribes_and_builds(project, az, funct
     monkeypatch.setattr(deploy, "WAITS", (0, 0))
     az.set(refusals=2)
     code, said = blobgate("connect")
-    assert code == 0 and "Docs (re)built: https://site.example/x/" in said and "function-key" not in said
+    assert code == 0 and "Docs (re)built: https://site.example/x/" in said and "admin-key" not in said
     [call] = az.calls("deployment group create")
     assert {"blobgate_data_group", "blobgate_data_subscription", "appName=blobgate_app"} <= set(call["words"])
     last = function_app[-1]
-    assert last.url.endswith("/api/build_docs") and last.headers["x-functions-key"] == "function-key"
+    assert last.url.endswith("/api/build_docs") and last.headers["x-functions-key"] == "admin-key"
 
 
 def test_connect_gives_up_with_azures_own_words(project, az, blobgate, monkeypatch):
