@@ -24,13 +24,6 @@ def gx_validate_queue(message: func.QueueMessage) -> None:
     triggers.on_message(triggers.current(), message)
 
 
-@app.queue_trigger(arg_name="message", queue_name="webjobs-blobtrigger-poison", connection="DATA_STORAGE")
-def gx_poison_blob(message: func.QueueMessage) -> None:
-    from blobgate.service import triggers
-
-    triggers.on_poison(triggers.current(), message)
-
-
 @app.queue_trigger(arg_name="message", queue_name="validate-poison", connection="DATA_STORAGE")
 def gx_poison_queue(message: func.QueueMessage) -> None:
     from blobgate.service import triggers

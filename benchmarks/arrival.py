@@ -21,10 +21,11 @@ from azure.core.messaging import CloudEvent
 from benchmarks import bed
 from blobgate.cli.local.azurite import run_azurite
 from blobgate.cli.local.topic import run_topic
-from blobgate.service import delivery, triggers
+from blobgate.service import triggers
 from blobgate.service.checker import Checker
 from blobgate.service.cloud import Cloud
 from blobgate.service.settings import Settings
+from blobgate.service.stores.runs import Judgement
 
 WARM_UP = 3
 
@@ -68,12 +69,13 @@ def plain_recipe(values: dict[str, str], project: str, names: list[str], keep_co
 
 def store_runs(cloud: Cloud, count: int, like: str) -> None:
     """Results, pages and index entries, as that many arrivals would have left them."""
-    model, rules = delivery.load(cloud, like), cloud.config.rules_for("a.csv")
+    model, rules = cloud.run_store.judgement(like).result, cloud.config.rules_for("a.csv")
 
     def store(number: int) -> None:
         when = model.validated_at + timedelta(microseconds=number + 1)
         update = {"run_id": f"{number:032x}", "file": f"data/old/{number}.csv", "validated_at": when}
-        result = delivery.store(cloud, model.model_copy(update=update))
+        result = model.model_copy(update=update | {"url": cloud.site.page_url(update["run_id"])})
+        cloud.run_store.make_final(Judgement(result))
         cloud.site.publish_run(result)
         cloud.site.record_run(result, rules)
 

@@ -15,7 +15,7 @@ from azure.functions.queue import QueueMessage
 from benchmarks import bed
 from blobgate.cli.local.azurite import run_azurite
 from blobgate.cli.local.topic import run_topic
-from blobgate.service import delivery, triggers
+from blobgate.service import triggers
 from blobgate.service.cloud import Cloud
 from blobgate.service.settings import Settings
 
@@ -63,7 +63,7 @@ def main():
                 with_peak(partial(triggers.on_message, cloud, QueueMessage(id=f"{label} {n}", body=again)))
                 for n in range(5)
             ]
-            result = delivery.load(cloud, topic.events[-1]["id"])
+            result = cloud.run_store.judgement(topic.events[-1]["id"]).result
             assert [problem.count for problem in result.problems] == [result.rows // 1000] * 3, result.problems
             seconds, peak = median(seconds for seconds, _ in runs), max(peak for _, peak in runs)
             print(f"| {label} | {result.size / 1e9:.2f} GB | {seconds:.1f} s | {peak / 1e9:.2f} GB |", flush=True)

@@ -53,11 +53,11 @@ def drop(cloud: Cloud, rng: random.Random, name: str, versions: Versions) -> Non
     etag = cloud.data.get_blob_client(name).upload_blob(content, overwrite=True)["etag"].strip('"')
     versions[f"data/{name}", etag] = "unrouted" if name.endswith(".dat") else "passed" if kind == "good" else "failed"
     for _ in range(rng.choices([0, 1, 2, 3], [3, 77, 15, 5])[0]):
-        jobs.send(cloud.queue, jobs.CheckFile(file=f"data/{name}"))
+        jobs.send(cloud.queue, jobs.CheckFile(file=f"data/{name}", cause=jobs.Cause.UPLOAD))
 
 
 def audit(cloud: Cloud, versions: Versions, events: list[dict[str, Any]]) -> Counter[str]:
-    faults = Counter({"lost": 0, "wrong": 0, "stale": 0, "doubled": 0, "open": len(cloud.claims.abandoned())})
+    faults = Counter({"lost": 0, "wrong": 0, "stale": 0, "doubled": 0, "open": len(cloud.run_store.due())})
     pages = set(cloud.account.get_container_client("$web").list_blob_names())
     ids = defaultdict(set)
     for event in events:

@@ -35,7 +35,7 @@ def measure(count: int, files: int, rows: int) -> str:
             topic.events.clear()
             started = time.perf_counter()
             for name in names:
-                jobs.send(cloud.queue, jobs.CheckFile(file=f"data/{name}"))
+                jobs.send(cloud.queue, jobs.CheckFile(file=f"data/{name}", cause=jobs.Cause.UPLOAD))
             while bed.backlog(cloud):
                 time.sleep(0.1)
             took = time.perf_counter() - started

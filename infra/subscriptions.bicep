@@ -21,8 +21,8 @@ resource topic 'Microsoft.EventGrid/systemTopics@2022-06-15' existing = {
 }
 
 var watched = '/blobServices/default/containers/data/blobs/'
-// Data Lake and SFTP announce a file when it is opened, and again when it is whole.
-var finished = { key: 'data.api', operatorType: 'StringNotIn', values: ['CreateFile', 'SftpCreate'] }
+// Data Lake and SFTP announce a file when it is opened, SFTP also while it is written, and both when it is whole.
+var finished = { key: 'data.api', operatorType: 'StringNotIn', values: ['CreateFile', 'SftpCreate', 'SftpWrite'] }
 var retryPolicy = { maxDeliveryAttempts: 30, eventTimeToLiveInMinutes: 1440 }
 var deadLetters = {
   identity: { type: 'SystemAssigned' }

@@ -7,7 +7,7 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from blobgate.result import Result
 from blobgate.rules import Routing
-from blobgate.service.events import Event
+from blobgate.service.notify.events import Event
 
 FOLDER = Path(__file__).parent
 

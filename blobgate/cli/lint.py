@@ -19,10 +19,10 @@ def lint(config: ConfigFolder = Path("config")) -> None:
     from blobgate.lint import lint as find_faults
     from blobgate.rules import Config
     from blobgate.rules.sentences import counted
-    from blobgate.service import alerts
+    from blobgate.service.notify import targets
 
     folder = Config(config)
-    if faults := find_faults(folder, alerts.faults):
+    if faults := find_faults(folder, targets.faults):
         say(*(f"- {fault}" for fault in faults), f"{counted(len(faults), 'fault')} in {config}.")
         raise typer.Exit(1)
     routes, suites = len(folder.routing().routes), len(folder.suite_names())

@@ -3,7 +3,6 @@
 import json
 import sys
 from collections.abc import Callable
-from functools import cache, partial
 from itertools import count
 from pathlib import Path, PurePosixPath
 
@@ -34,16 +33,6 @@ def _print_json(result: Result) -> None:
     from blobgate.report.text import plain_json
 
     print(plain_json(result.to_json()), flush=True)
-
-
-@cache
-def publisher() -> Callable[[Result, Rules], Result]:
-    """Through the service's own delivery, with the settings of the environment."""
-    from blobgate.service import delivery
-    from blobgate.service.cloud import Cloud
-    from blobgate.service.settings import Settings
-
-    return partial(delivery.publish, Cloud(Settings()))
 
 
 def write_folder(folder: Path, checked: list[tuple[Result, Rules]]) -> None:

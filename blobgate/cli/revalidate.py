@@ -18,9 +18,10 @@ def revalidate(
     """
     from blobgate.report.text import plain
     from blobgate.rules.sentences import counted
-    from blobgate.service import blobs, sweep
+    from blobgate.service import sweep
     from blobgate.service.cloud import Cloud
     from blobgate.service.settings import Settings
+    from blobgate.service.stores import blobs
 
     count = 0
     with blobs.outages():

@@ -38,7 +38,7 @@ def validate(
     junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Write JUnit XML for CI.")] = None,
     engine: Annotated[Engine, typer.Option(help="spark is for a file too large for one machine.")] = Engine.PANDAS,
     publish: Annotated[
-        bool, typer.Option("--publish", help="Also store the result, publish its page and send its event.")
+        bool, typer.Option("--publish", help="Deliver the result as the outcome of the blob data/NAME.")
     ] = False,
 ) -> None:
     """Check files. Exits with 0 if all pass, 1 if a sender must fix one, and 2 if you must act.
@@ -51,7 +51,7 @@ def validate(
       curl -s https://example.org/trips.csv | blobgate validate - --name trips_2026-03.csv --json
     """
     from blobgate.cli.checking import Choice, check_all, sources_of
-    from blobgate.cli.output import printer, publisher, write_folder
+    from blobgate.cli.output import printer, write_folder
 
     if config and (suite or auto):
         raise BlobgateError("--config takes the rules from routes.yml, so it cannot go with --suite or --auto.")
@@ -63,11 +63,19 @@ def validate(
         )
     spark = engine is Engine.SPARK
     choice = Choice(config, suite, auto, define, exclude or [], read or [])
-    show, checked = printer(as_json), []
+    show = printer(as_json)
+    checked = []
+    publisher = None
+    if publish:
+        from blobgate.cli.publishing import Publisher
+
+        publisher = Publisher()
+        name = publisher.routed_name(files, name)
     with sources_of(files, name, choice, spark) as sources:
-        for result, rules in check_all(sources, spark):
-            if publish:
-                result = publisher()(result, rules)
+        publications = [publisher.pin(source) for source in sources] if publisher else []
+        for number, (result, rules) in enumerate(check_all(sources, spark)):
+            if publications:
+                result = publications[number].deliver(result, rules)
             show(result)
             checked.append((result, rules) if out or junit else (result.public(), rules))
     if out:

@@ -2,23 +2,26 @@
 
 import secrets
 import threading
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
 
-from azure.core.exceptions import ResourceExistsError
+from azure.core.exceptions import HttpResponseError, ResourceExistsError
 from azure.eventgrid import EventGridPublisherClient
-from azure.storage.blob import BlobServiceClient, ContainerClient
+from azure.storage.blob import BlobClient, BlobServiceClient, ContainerClient
 from azure.storage.queue import QueueClient
 
 from blobgate.rules import Config
 from blobgate.rules.config import WATCHED_CONTAINER
-from blobgate.service import blobs
 from blobgate.service.checker import Checker
-from blobgate.service.claims import Claims, Clock
-from blobgate.service.outputs import Outputs
+from blobgate.service.names import BlobName
 from blobgate.service.settings import OUTPUT, QUEUE, RUNS, WEB, Settings
 from blobgate.service.site import Site
+from blobgate.service.stores import blobs
+from blobgate.service.stores.history import DriftHistory
+from blobgate.service.stores.outputs import Outputs
+from blobgate.service.stores.runs import Clock, RunStore
 
 _SECRET = "_state/secret"
 
@@ -38,7 +41,7 @@ class Cloud:
         self.clock = clock
         self.config = Config(settings.config_folder, settle)
         self._site: Site | None = None
-        self._claims: Claims | None = None
+        self._run_store: RunStore | None = None
         self._lock = threading.Lock()
 
     @cached_property
@@ -53,16 +56,34 @@ class Cloud:
     def runs(self) -> ContainerClient:
         return self.account.get_container_client(RUNS)
 
+    def blob(self, name: BlobName) -> BlobClient:
+        return self.account.get_blob_client(name.container, name.path)
+
     @cached_property
     def outputs(self) -> Outputs:
-        return Outputs(self.account.get_container_client(OUTPUT), self.data)
+        return Outputs(self.account)
+
+    @cached_property
+    def history(self) -> DriftHistory:
+        return DriftHistory(self.runs, self.outputs)
 
     @property
-    def claims(self) -> Claims:
+    def run_store(self) -> RunStore:
         # Threads must share one, and cached_property does not promise that.
         with self._lock:
-            self._claims = self._claims or Claims(self.runs, self.clock)
-            return self._claims
+            self._run_store = self._run_store or RunStore(self.runs, self.clock)
+            return self._run_store
+
+    @cached_property
+    def is_data_lake(self) -> bool:
+        """Whether the account has a hierarchical namespace, as SFTP needs. There, an open file looks like any other."""
+        with suppress(HttpResponseError):
+            return bool(self.runs.get_account_information().get("is_hns_enabled"))
+        # Not every credential may ask the account. Only accounts of that kind tell files from directories.
+        headers: list[Mapping[str, str]] = []
+        secret = self.runs.get_blob_client(_SECRET)
+        secret.get_blob_properties(raw_response_hook=lambda answer: headers.append(answer.http_response.headers))
+        return "x-ms-resource-type" in headers[-1]
 
     @cached_property
     def queue(self) -> QueueClient:

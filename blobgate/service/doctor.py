@@ -1,6 +1,5 @@
 """Checks of a deployment from outside, with its settings and the caller's own access. Each says how to mend."""
 
-import os
 import time
 import uuid
 from collections.abc import Callable, Iterator, Mapping
@@ -10,7 +9,6 @@ from functools import partial
 from http.client import HTTPException
 from itertools import islice
 from typing import NamedTuple
-from unittest.mock import patch
 from urllib.error import HTTPError
 from urllib.request import urlopen
 
@@ -22,16 +20,18 @@ from blobgate.errors import BlobgateError
 from blobgate.result import Result
 from blobgate.rules import Config
 from blobgate.rules.config import WATCHED_CONTAINER
-from blobgate.service import blobs, delivery
 from blobgate.service.cloud import Cloud
-from blobgate.service.outputs import output_name
-from blobgate.service.settings import OUTPUT, QUEUE, RUNS, TIMEOUTS, WEB
+from blobgate.service.names import BlobName
+from blobgate.service.notify.targets import InVault, Unset, targets
+from blobgate.service.runs.record import Step
+from blobgate.service.settings import OUTPUT, QUEUE, RUNS, TIMEOUTS, WEB, SettingInVault
+from blobgate.service.stores import blobs
+from blobgate.service.stores.outputs import output_name
 from blobgate.service.sweep import QUIET
-from blobgate.service.targets import Unset, targets
 
 TEST_EVENT = "Blobgate.Doctor.Test"
 DEAD_LETTERS = "dead-letters"
-POISON_QUEUES = (f"{QUEUE}-poison", "webjobs-blobtrigger-poison")
+POISON_QUEUE = f"{QUEUE}-poison"
 PROBE_PATIENCE = timedelta(minutes=4)
 _BLOB_ROLE, _QUEUE_ROLE = "Storage Blob Data Contributor", "Storage Queue Data Contributor"
 _LOG = "The app's log in Application Insights gives the cause."
@@ -56,15 +56,16 @@ def examine(cloud: Cloud) -> Iterator[Finding]:
 
 
 def alert_settings(config: Config, values: Mapping[str, str]) -> Finding:
-    """For rules that pass lint, which cannot know what is set on Azure. Not for use beside other threads."""
+    """For rules that pass lint, which cannot know what is set on Azure."""
     unset = []
     found = [target for route in config.routing().routes for target in targets(config.rules_of(route))]
-    with patch.dict(os.environ, values, clear=True):
-        for target in found:
-            try:
-                target.service()
-            except Unset as error:
-                unset.append(f"{error} Add it to the app's settings.")
+    for target in found:
+        try:
+            target._replace(app_settings=values).service()
+        except InVault:
+            continue
+        except Unset as error:
+            unset.append(f"{error} Add it to the app's settings.")
     return Finding("alerts", not unset, "\n".join(unset) or "Every setting that they name is set.")
 
 
@@ -83,6 +84,8 @@ def probe(cloud: Cloud, name: str, content: bytes, wait: Callable[[float], None]
 def _finding(subject: str, setting: str, role: str, check: Callable[[], str]) -> Finding:
     try:
         return Finding(subject, True, check())
+    except SettingInVault as error:
+        return Finding(subject, True, f"Not checked. {error}")
     except BlobgateError as error:
         return Finding(subject, False, str(error))
     except AzureError as error:
@@ -160,12 +163,11 @@ def _queues(cloud: Cloud) -> str:
         waiting = cloud.queue.get_queue_properties().approximate_message_count
     except ResourceNotFoundError:
         raise _Wrong(f"The queue {QUEUE} is missing. Run `azd provision`, or create it.") from None
-    for name in POISON_QUEUES:
-        # The host makes a poison queue when it first needs one.
-        with suppress(ResourceNotFoundError), cloud.settings.queues().get_queue_client(name) as queue:
-            if stuck := queue.get_queue_properties().approximate_message_count:
-                raise _Wrong(f"Messages that ran out of tries are waiting in {name}: {stuck}. {_LOG}")
-    return f"{QUEUE} has {waiting} waiting, and the poison queues are empty."
+    # The host makes a poison queue when it first needs one.
+    with suppress(ResourceNotFoundError), cloud.settings.queues().get_queue_client(POISON_QUEUE) as queue:
+        if stuck := queue.get_queue_properties().approximate_message_count:
+            raise _Wrong(f"Messages that ran out of tries are waiting in {POISON_QUEUE}: {stuck}. {_LOG}")
+    return f"{QUEUE} has {waiting} waiting, and its poison queue is empty."
 
 
 def _site(cloud: Cloud) -> str:
@@ -190,12 +192,13 @@ def _topic(cloud: Cloud) -> str:
 
 def _round_trip(cloud: Cloud, name: str, content: bytes, subscription: str, wait: Callable[[float], None]) -> str:
     started = cloud.clock()
+    blob = BlobName(WATCHED_CONTAINER, name)
     blobs.write(cloud.data, name, content, "application/octet-stream")
     try:
-        result = _delivered(cloud, name, wait)
+        result = _delivered(cloud, blob, wait)
     finally:
         blobs.remove(cloud.data, name)
-        blobs.remove(cloud.account.get_container_client(OUTPUT), output_name(name))
+        blobs.remove(cloud.account.get_container_client(OUTPUT), output_name(blob))
     mend = f"Run `blobgate connect` to renew the subscription {subscription}."
     if result is None:
         raise _Wrong(f"No result came. {mend} If that does not help, the app cannot run. {_LOG}")
@@ -207,13 +210,13 @@ def _round_trip(cloud: Cloud, name: str, content: bytes, subscription: str, wait
     return f"{result.status.capitalize()}, and its event was sent. {result.url}"
 
 
-def _delivered(cloud: Cloud, name: str, wait: Callable[[float], None]) -> Result | None:
+def _delivered(cloud: Cloud, blob: BlobName, wait: Callable[[float], None]) -> Result | None:
     deadline, latest = cloud.clock() + PROBE_PATIENCE, None
     while cloud.clock() < deadline:
-        if latest := cloud.outputs.latest(name):
-            claim = cloud.claims.find(latest.run_id)
-            if claim is None or "event" in claim.record.done:
-                return delivery.load(cloud, latest.run_id)
+        if latest := cloud.outputs.latest(blob):
+            run = cloud.run_store.open_run(latest.run_id)
+            if run is None or Step.EVENT in run.done:
+                return cloud.outputs.result(blob)
         wait(0.5)
     if latest:
         raise _Wrong(f"The file was judged, but the app could not send its event. {_LOG}")

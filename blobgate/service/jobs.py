@@ -2,17 +2,19 @@
 
 import base64
 import json
-from typing import Any
+from enum import StrEnum
+from typing import Any, Self
 
 from azure.storage.queue import QueueClient
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from blobgate.rules.config import WATCHED_CONTAINER
+from blobgate.service.names import BlobName
+from blobgate.service.stores.source import Version
 
-_WATCHED = f"{WATCHED_CONTAINER}/"
 _FINISHED = {"Microsoft.Storage.BlobCreated", "Microsoft.Storage.BlobRenamed"}
-# Data Lake and SFTP announce a file when it is opened, and again when it is closed.
-_OPENED = {"CreateFile", "SftpCreate"}
+# Data Lake and SFTP announce a file when it is opened, SFTP also while it is written, and both again when it is closed.
+UNFINISHED = ("CreateFile", "SftpCreate", "SftpWrite")
 
 
 def addressable(name: str) -> bool:
@@ -24,25 +26,52 @@ class _Message(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
+class Cause(StrEnum):
+    """Why a file is looked at, which decides what the message can be taken to prove."""
+
+    # A person or a program asks for the current rules' verdict. Only this overturns an earlier one.
+    REQUEST = "request"
+    # Storage says that an upload has finished.
+    UPLOAD = "upload"
+    # The blob was found in a listing. It may be half uploaded, or an old file whose metadata was set.
+    SWEEP = "sweep"
+
+
 class CheckFile(_Message):
     """Give the current version of a file its outcome."""
 
     file: str
     checkpoint: str | None = None
     force: bool | str = Field(default=False, description="Check it again. Messages with the same text make one run.")
+    cause: Cause = Cause.REQUEST
+    etag: str | None = Field(default=None, description="Of the upload, where that is known.")
+    size: int | None = Field(default=None, description="Of the upload, where that is known.")
     empty: str | None = Field(default=None, description="The ETag of an empty blob that has had its time to be filled.")
 
     @field_validator("file")
     @classmethod
     def _watched(cls, file: str) -> str:
-        if not (file.startswith(_WATCHED) and addressable(file.removeprefix(_WATCHED))):
-            raise ValueError(f"must be a path that starts with {_WATCHED}")
+        blob = BlobName.parse(file)
+        if blob.container != WATCHED_CONTAINER or not addressable(blob.path):
+            raise ValueError(f"must be a path that starts with {WATCHED_CONTAINER}/")
         return file
 
     @property
-    def name(self) -> str:
-        """The path inside the watched container."""
-        return self.file.removeprefix(_WATCHED)
+    def blob(self) -> BlobName:
+        return BlobName.parse(self.file)
+
+    def announces(self, version: Version) -> bool:
+        """Whether it says that this version is a finished upload."""
+        if self.cause is not Cause.UPLOAD:
+            return False
+        # Metadata that is set after an upload changes the ETag, but not the size.
+        return self.etag in (None, version.etag) or self.size == version.size
+
+    def pinned_to(self, version: Version | None) -> Self:
+        """An upload that names no version is about this one. When it is sent again, the blob may be another."""
+        if version is None or self.cause is not Cause.UPLOAD or self.etag:
+            return self
+        return self.model_copy(update={"etag": version.etag, "size": version.size})
 
 
 class FinishRun(_Message):
@@ -61,7 +90,7 @@ Job = CheckFile | FinishRun | BuildDocs
 
 
 def parse(body: bytes, message_id: str) -> list[Job]:
-    """The jobs in a message of ours, of Event Grid or of the blob trigger, as JSON or as JSON in base64.
+    """The jobs in a message of ours or of Event Grid, as JSON or as JSON in base64.
 
     Raises ValueError for anything else. A Storage event that is not about a finished file holds no job.
     """
@@ -78,15 +107,7 @@ def parse(body: bytes, message_id: str) -> list[Job]:
 
 def _job(entry: dict[str, Any], message_id: str) -> Job | None:
     if "subject" in entry:
-        data = entry.get("data")
-        opened = isinstance(data, dict) and str(data.get("api")) in _OPENED
-        if opened or str(entry.get("eventType", entry.get("type"))) not in _FINISHED:
-            return None
-        path = str(entry["subject"]).removeprefix("/blobServices/default/containers/")
-        container, _, name = path.partition("/blobs/")
-        return CheckFile(file=f"{container}/{name}")
-    if "BlobName" in entry:
-        return CheckFile(file=f"{entry.get('ContainerName')}/{entry['BlobName']}")
+        return _upload(entry)
     if "run" in entry:
         return FinishRun.model_validate(entry)
     if "docs" in entry:
@@ -94,6 +115,20 @@ def _job(entry: dict[str, Any], message_id: str) -> Job | None:
     job = CheckFile.model_validate(entry)
     # A message keeps its id when it is delivered again, so its retries make one run and not five.
     return job.model_copy(update={"force": message_id}) if job.force is True else job
+
+
+def _upload(event: dict[str, Any]) -> CheckFile | None:
+    data = event.get("data")
+    if not isinstance(data, dict):
+        data = {}
+    if str(event.get("eventType", event.get("type"))) not in _FINISHED or data.get("api") in UNFINISHED:
+        return None
+    subject = str(event["subject"]).removeprefix("/blobServices/default/containers/")
+    container, _, path = subject.partition("/blobs/")
+    # A rename has neither.
+    etag = str(data.get("eTag") or "").strip('"') or None
+    size = data.get("contentLength")
+    return CheckFile(file=str(BlobName(container, path)), cause=Cause.UPLOAD, etag=etag, size=size)
 
 
 def send(queue: QueueClient, job: Job, delay: float = 0) -> None:

@@ -24,6 +24,15 @@ class SettingsError(BlobgateError):
     """An app setting is missing or malformed. The operator must act."""
 
 
+class SettingInVault(SettingsError):
+    """An app setting is a Key Vault reference that has not been resolved."""
+
+
+def is_vault_reference(value: str) -> bool:
+    """An app with access to the vault sees such a setting as the secret itself. All others see the reference."""
+    return value.lower().startswith("@microsoft.keyvault(")
+
+
 class Settings:
     """A snapshot of the settings. Each method makes a new client, so keep what it returns.
 
@@ -33,12 +42,13 @@ class Settings:
     def __init__(
         self, values: Mapping[str, str] = os.environ, identity: Callable[[str | None], TokenCredential] | None = None
     ) -> None:
-        self.values = {key: values[key] for key in values if key.startswith(_PREFIXES) and values[key]}
+        # Windows gives the names of environment variables in capitals.
+        self.values = {key.upper(): values[key] for key in values if key.upper().startswith(_PREFIXES) and values[key]}
         self._identity = identity or self._azure_identity
 
     @property
     def config_folder(self) -> str:
-        return self.values.get("ROOT_FOLDER_PATH", "config")
+        return self._get("ROOT_FOLDER_PATH") or "config"
 
     def data(self) -> blob.BlobServiceClient:
         """The account with the containers `data`, `output` and `runs`."""
@@ -55,13 +65,13 @@ class Settings:
     def topic(self) -> EventGridPublisherClient:
         """Send with `topic.send`: this client ignores any retry or time-out option given here."""
         endpoint = self._required("EVENT_GRID_ENDPOINT", "the address of the Event Grid topic")
-        key = self.values.get("EVENT_GRID_KEY")
-        credential = AzureKeyCredential(key) if key else self._identity(self.values.get("DATA_STORAGE__clientId"))
+        key = self._get("EVENT_GRID_KEY")
+        credential = AzureKeyCredential(key) if key else self._identity(self._get("DATA_STORAGE__clientId"))
         return EventGridPublisherClient(endpoint, credential)
 
     def site_url(self) -> str:
         """The static website's address, with no slash at its end."""
-        if prefix := "STATIC_WEB_URL" not in self.values and self.values.get("STATIC_WEB_URL_PREFIX"):
+        if prefix := "STATIC_WEB_URL" not in self.values and self._get("STATIC_WEB_URL_PREFIX"):
             # The first label is the account's name, which may itself hold or be "blob".
             account, *labels = (urlsplit(self.docs().url).hostname or "").split(".")
             if "blob" not in labels:
@@ -73,10 +83,17 @@ class Settings:
             raise SettingsError("STATIC_WEB_URL must start with https://.")
         return url.rstrip("/")
 
+    def _get(self, name: str) -> str | None:
+        value = self.values.get(name.upper())
+        if value and is_vault_reference(value):
+            raise SettingInVault(f"The setting {name} is a Key Vault reference, which only the app can resolve.")
+        return value
+
     def _required(self, name: str, meaning: str) -> str:
-        if name not in self.values:
+        value = self._get(name)
+        if value is None:
             raise SettingsError(f"The setting {name} is missing. Set it to {meaning}.")
-        return self.values[name]
+        return value
 
     def _blobs(self, name: str) -> blob.BlobServiceClient:
         return self._client(blob.BlobServiceClient, name, "blob", blob.LinearRetry(**_BACKOFF))
@@ -84,12 +101,13 @@ class Settings:
     def _client(self, kind: type[Client], name: str, service: str, retries: Any) -> Client:
         options = {"retry_policy": retries, **TIMEOUTS}
         uri = f"{name}__{service}ServiceUri"
+        address = self._get(uri)
         try:
-            if name in self.values or uri not in self.values:
+            if name in self.values or address is None:
                 return kind.from_connection_string(
                     self._required(name, f"a connection string, or set {uri}"), **options
                 )
-            return kind(self.values[uri], self._identity(self.values.get(f"{name}__clientId")), **options)
+            return kind(address, self._identity(self._get(f"{name}__clientId")), **options)
         except ValueError:
             wrong = f"{name} is not a connection string" if name in self.values else f"{uri} is not an https address"
             raise SettingsError(f"The setting {wrong} of a storage account's {service} service.") from None

@@ -8,15 +8,19 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from blobgate.errors import RulesError
-from blobgate.result import Status
+from blobgate.rules import Routing
 from blobgate.rules.config import WATCHED_CONTAINER
-from blobgate.service import jobs, late
+from blobgate.service import jobs
 from blobgate.service.cloud import Cloud
-from blobgate.service.jobs import CheckFile, FinishRun
-from blobgate.service.outputs import output_name
-from blobgate.service.source import Version
+from blobgate.service.jobs import Cause, CheckFile, FinishRun
+from blobgate.service.names import BlobName, route_key
+from blobgate.service.notify import late
+from blobgate.service.notify.late import Sighting
+from blobgate.service.runs import intake, uploads
+from blobgate.service.stores.outputs import Latest, output_name
+from blobgate.service.stores.source import Version
 
-# A younger blob may be a Data Lake or SFTP file that is still growing, and its own event is on its way.
+# The event of a younger blob is still on its way.
 QUIET = timedelta(minutes=2)
 # The sweep fills the queue no further than this, so a backlog is not queued over and over.
 BACKLOG = 2000
@@ -26,58 +30,106 @@ log = logging.getLogger("blobgate")
 def sweep(cloud: Cloud) -> None:
     cloud.prepare()
     now = cloud.clock()
-    room = max(0, BACKLOG - (cloud.queue.get_queue_properties().approximate_message_count or 0))
-    runs = cloud.claims.abandoned()[:room]
-    for run_id in runs:
-        jobs.send(cloud.queue, FinishRun(run=run_id))
+    waiting = cloud.queue.get_queue_properties().approximate_message_count or 0
+    survey = None
+    files = 0
     try:
-        routing = cloud.config.routing()
+        survey = _Survey(cloud, cloud.config.routing(), now)
+        files = survey.queue_files(BACKLOG - waiting)
     except RulesError as error:
         # Without `ignore`, every old file that it covers would now raise an error.
         log.error("The sweep looks at no files until routes.yml is mended. %s", error)
-        return
-
-    # Hashes keep a million results in under 100 MB.
-    judged: set[int] = set()
-    faulted: dict[int, str] = {}
-    for name, latest in cloud.outputs.listing():
-        if latest.status in (Status.ERROR, Status.UNROUTED):
-            faulted[hash((name, latest.version))] = latest.rules
-        else:
-            judged.add(hash((name, latest.version)))
-
-    expected = [route for route in routing.routes if route.expect]
-    waiting: dict[str, list[datetime]] = defaultdict(list)
-    queued = 0
-    for name, version in _files(cloud):
-        if routing.ignores(name):
-            continue
-        if expected and (found := routing.find(name)) and found[0].expect:
-            waiting[late.key(found[0])].append(version.modified)
-        key = hash((output_name(name), version.etag))
-        if key in judged or now - version.modified < QUIET or len(runs) + queued >= room:
-            continue
-        if key not in faulted or faulted[key] != cloud.config.rules_for(name).version:
-            jobs.send(cloud.queue, CheckFile(file=f"{WATCHED_CONTAINER}/{name}"))
-            queued += 1
-    log.info(json.dumps({"blobgate": "sweep", "files": queued, "runs": len(runs)}))
-
-    for route in expected:
-        assert route.expect
-        late.watch(cloud, route, route.expect, waiting[late.key(route)], now)
+    finally:
+        # Open runs need no rules. They leave half the backlog free, so that they never crowd out the next files.
+        runs = _queue_runs(cloud, BACKLOG // 2 - waiting - files)
+    log.info(json.dumps({"blobgate": "sweep", "files": files, "runs": runs}))
+    if survey:
+        survey.watch_schedules()
 
 
 def revalidate(cloud: Cloud, prefix: str, checkpoint: str | None = None, force: bool = False) -> Iterator[str]:
     """Queue and yield each file that starts with `prefix`, in which the container's name may be left out."""
     token = force and uuid.uuid4().hex
-    for name, _ in _files(cloud, prefix.removeprefix(f"{WATCHED_CONTAINER}/")):
-        job = CheckFile(file=f"{WATCHED_CONTAINER}/{name}", checkpoint=checkpoint, force=token)
-        jobs.send(cloud.queue, job)
-        yield job.file
+    for blob, _ in _files(cloud, BlobName.within(WATCHED_CONTAINER, prefix)):
+        jobs.send(cloud.queue, CheckFile(file=str(blob), checkpoint=checkpoint, force=token))
+        yield str(blob)
 
 
-def _files(cloud: Cloud, prefix: str = "") -> Iterator[tuple[str, Version]]:
-    for blob in cloud.data.list_blobs(prefix or None, include=["metadata"]):
-        readable = blob.blob_tier != "Archive" and jobs.addressable(blob.name)
-        if readable and (version := Version.of(blob)):
-            yield blob.name, version
+def _queue_runs(cloud: Cloud, room: int) -> int:
+    run_ids = cloud.run_store.due()[: max(room, 0)]
+    for run_id in run_ids:
+        jobs.send(cloud.queue, FinishRun(run=run_id))
+    return len(run_ids)
+
+
+class _Survey:
+    """One listing of `output`, held against one listing of the watched container."""
+
+    def __init__(self, cloud: Cloud, routing: Routing, now: datetime) -> None:
+        self._cloud = cloud
+        self._routing = routing
+        self._now = now
+        self._expected = [route for route in routing.routes if route.expect]
+        self._sightings: dict[str, list[Sighting]] = defaultdict(list)
+        # Hashes keep a million results in under 100 MB.
+        self._judged: set[int] = set()
+        self._errors: dict[str, Latest] = {}
+
+    def queue_files(self, room: int) -> int:
+        """Queue the blobs that need an outcome, as far as there is room, and return how many."""
+        self._read_outputs()
+        queued = 0
+        for blob, version in _files(self._cloud, BlobName(WATCHED_CONTAINER, "")):
+            if self._needs_outcome(blob, version) and queued < room:
+                jobs.send(self._cloud.queue, CheckFile(file=str(blob), cause=Cause.SWEEP))
+                queued += 1
+        return queued
+
+    def watch_schedules(self) -> None:
+        late.follow_edits(self._cloud, self._routing, self._now)
+        for route in self._expected:
+            assert route.expect
+            late.watch(self._cloud, route, route.expect, self._sightings[route_key(route)], self._now)
+
+    def _read_outputs(self) -> None:
+        for blob, latest in self._cloud.outputs.listing():
+            if latest.is_error and self._routing.ignores(blob.path):
+                # It came while routes.yml was broken, or before it was listed under `ignore`.
+                self._cloud.outputs.withdraw(blob, latest)
+                continue
+            if latest.is_error:
+                self._errors[output_name(blob)] = latest
+            else:
+                self._judged.add(hash((output_name(blob), latest.seen)))
+            if schedule := self._schedule_of(blob):
+                self._sightings[schedule].append(Sighting(latest.upload.modified, checked=True))
+
+    def _needs_outcome(self, blob: BlobName, version: Version) -> bool:
+        if hash((output_name(blob), version.etag)) in self._judged:
+            return False
+        error = self._errors.get(output_name(blob))
+        if self._routing.ignores(blob.path):
+            if error:
+                self._cloud.outputs.withdraw(blob, error)
+            return False
+        if error and error.seen == version.etag:
+            return intake.is_due_again(error, self._cloud.config.rules_for(blob.path))
+        if schedule := self._schedule_of(blob):
+            self._sightings[schedule].append(Sighting(version.modified, checked=False))
+        quiet = uploads.OPEN_GRACE if self._cloud.is_data_lake else QUIET
+        return self._now - version.modified >= quiet
+
+    def _schedule_of(self, blob: BlobName) -> str | None:
+        """The key of the route whose `expect` would count the blob as a delivery."""
+        if not self._expected or self._routing.ignores(blob.path):
+            return None
+        route, _ = self._routing.find(blob.path) or (None, {})
+        return route_key(route) if route and route.expect else None
+
+
+def _files(cloud: Cloud, prefix: BlobName) -> Iterator[tuple[BlobName, Version]]:
+    container = cloud.account.get_container_client(prefix.container)
+    for found in container.list_blobs(prefix.path or None, include=["metadata"]):
+        readable = found.blob_tier != "Archive" and jobs.addressable(found.name)
+        if readable and (version := Version.of(found)):
+            yield BlobName(prefix.container, found.name), version

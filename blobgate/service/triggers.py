@@ -4,16 +4,23 @@ import json
 import logging
 import threading
 import uuid
+from contextlib import suppress
 
 import azure.functions as func
 from pydantic import ValidationError
 
-from blobgate.errors import BlobgateError
+from blobgate.errors import BlobgateError, Outage
 from blobgate.rules.routes import faults_of
-from blobgate.service import arrivals, blobs, jobs, sweep, web
+from blobgate.service import jobs, sweep, web
 from blobgate.service.cloud import Cloud
-from blobgate.service.jobs import CheckFile, FinishRun, Job
+from blobgate.service.jobs import Cause, CheckFile, FinishRun, Job
+from blobgate.service.names import BlobName
+from blobgate.service.runs import intake
+from blobgate.service.runs.advance import advance
 from blobgate.service.settings import Settings
+from blobgate.service.stores import blobs
+from blobgate.service.stores.runs import HOLD, Busy
+from blobgate.service.stores.source import Superseded
 
 log = logging.getLogger("blobgate")
 # It would add two records a request to the app's log.
@@ -34,7 +41,16 @@ def current() -> Cloud:
 
 
 def on_blob(cloud: Cloud, container: str, name: str) -> None:
-    _handle(cloud, _jobs(json.dumps({"file": f"{container}/{name}"}).encode(), "of the blob trigger"))
+    message = {"file": str(BlobName(container, name)), "cause": Cause.UPLOAD}
+    for job in _jobs(json.dumps(message).encode(), "of the blob trigger"):
+        try:
+            _handle(cloud, [job])
+        except Outage:
+            # The host's own tries come with no wait between them, and end in a poison queue that every app on the
+            # account shares, so that no function of ours may read it. Our own queue has neither fault.
+            with suppress(BlobgateError), blobs.outages():
+                jobs.send(cloud.queue, job, HOLD.total_seconds())
+            raise
 
 
 def on_message(cloud: Cloud, message: func.QueueMessage) -> None:
@@ -53,7 +69,7 @@ def on_poison(cloud: Cloud, message: func.QueueMessage) -> None:
                 log.error("Out of tries for %s: %s", job.model_dump_json(exclude_defaults=True), cause)
         if isinstance(job, CheckFile):
             with blobs.outages():
-                arrivals.give_up(cloud, job)
+                intake.give_up(cloud, job)
 
 
 def on_timer(cloud: Cloud) -> None:
@@ -76,8 +92,10 @@ def _handle(cloud: Cloud, work: list[Job]) -> None:
     with blobs.outages():
         for job in work:
             if isinstance(job, CheckFile):
-                arrivals.check(cloud, job)
+                intake.check(cloud, job)
             elif isinstance(job, FinishRun):
-                arrivals.finish(cloud, job.run)
+                # The sweep comes again for a run that is still open, and for a blob that was replaced.
+                with suppress(Busy, Superseded):
+                    advance(cloud, job.run)
             else:
                 web.rebuild(cloud, job.docs)

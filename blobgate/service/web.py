@@ -11,8 +11,9 @@ import azure.functions as func
 from blobgate.errors import BlobgateError, RulesError
 from blobgate.result import Arrival
 from blobgate.rules.config import WATCHED_CONTAINER
-from blobgate.service import blobs, jobs
+from blobgate.service import jobs
 from blobgate.service.cloud import Cloud
+from blobgate.service.stores import blobs
 
 # Azure cuts an HTTP call off after 230 s.
 BUILD_SECONDS = 60.0

@@ -5,7 +5,7 @@ param appId string
 param operatorId string
 
 var containerNames = ['data', 'output', 'runs', 'dead-letters']
-var queueNames = ['validate', 'validate-poison', 'webjobs-blobtrigger-poison']
+var queueNames = ['validate', 'validate-poison']
 
 resource account 'Microsoft.Storage/storageAccounts@2023-05-01' existing = {
   name: name

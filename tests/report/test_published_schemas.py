@@ -9,7 +9,7 @@ from ruamel.yaml import YAML
 
 from blobgate.rules import Route
 from blobgate.rules.routes import parse_routing
-from blobgate.service import late
+from blobgate.service.notify import late
 from schemas.generate import FOLDER, documents
 from tests.report.made import GOOD, SENT
 

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from azure.core.exceptions import ResourceExistsError
 from azure.functions.queue import QueueMessage as _Message
@@ -25,6 +25,20 @@ _AT_ONCE = 8
 _LEASE_SECONDS = 900
 
 log = logging.getLogger(__name__)
+
+
+class _Version(NamedTuple):
+    etag: str
+    created: datetime
+    content: tuple[int, bytes]
+    metadata: dict[str, str]
+
+    def is_upload_after(self, earlier: "_Version | None") -> bool:
+        """Azure raises no event when metadata is set, though the ETag changes."""
+        if earlier is None:
+            return True
+        same_file = (self.created, self.content) == (earlier.created, earlier.content)
+        return self.etag != earlier.etag and not (same_file and self.metadata != earlier.metadata)
 
 
 class Host:
@@ -53,9 +67,10 @@ class Host:
     def poll(self, now: datetime) -> None:
         self._running = [thread for thread in self._running if thread.is_alive()]
         versions = self._versions()
-        for name, etag in sorted(versions - self._seen):
-            body = {"Type": "BlobTrigger", "ContainerName": self.watched.container_name, "BlobName": name, "ETag": etag}
-            self._queues.get_queue_client(BLOB_QUEUE).send_message(json.dumps(body))
+        for name, version in sorted(versions.items()):
+            if version.is_upload_after(self._seen.get(name)):
+                body = {"Type": "BlobTrigger", "ContainerName": self.watched.container_name, "BlobName": name}
+                self._queues.get_queue_client(BLOB_QUEUE).send_message(json.dumps(body | {"ETag": version.etag}))
         self._seen = versions
 
         for name in self._listeners:
@@ -85,8 +100,12 @@ class Host:
         self._running.append(threading.Thread(target=work, args=arguments, daemon=True))
         self._running[-1].start()
 
-    def _versions(self) -> set[tuple[str, str]]:
-        return {(blob.name, blob.etag) for blob in self.watched.list_blobs()}
+    def _versions(self) -> dict[str, _Version]:
+        versions = {}
+        for blob in self.watched.list_blobs(include=["metadata"]):
+            content = (blob.size, bytes(blob.content_settings.content_md5 or b""))
+            versions[blob.name] = _Version(blob.etag, blob.creation_time, content, blob.metadata or {})
+        return versions
 
     def _make_queue(self, name: str) -> None:
         with suppress(ResourceExistsError):

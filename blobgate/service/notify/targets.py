@@ -3,11 +3,14 @@
 import logging
 import os
 import re
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
 from blobgate.errors import BlobgateError, RulesError
 from blobgate.rules import Action, Rules
+from blobgate.rules.digests import digest_of
+from blobgate.service.settings import is_vault_reference
 
 if TYPE_CHECKING:
     from apprise import NotifyBase
@@ -36,10 +39,20 @@ _ALWAYS_DONE = {
     "StoreValidationResultAction", "StoreEvaluationParametersAction", "StoreSuiteParametersAction",
     "StoreMetricsAction", "UpdateDataDocsAction", "update_data_docs", "NoOpAction",
 }  # fmt: skip
+# The keys that make up an address: those that can hold a secret, and the others.
+_SECRET_KEYS = ("url", "slack_webhook", "slack_token", "teams_webhook", "microsoft_teams_webhook", "sender_password")
+_PLAIN_KEYS = (
+    "slack_channel", "smtp_address", "smtp_port", "sender_login", "sender_alias", "receiver_emails", "use_tls",
+    "use_ssl",
+)  # fmt: skip
 
 
 class Unset(BlobgateError):
     """An address names a setting that is not set here."""
+
+
+class InVault(Unset):
+    """An address names a setting that is a Key Vault reference, which only Azure can resolve."""
 
 
 class Target(NamedTuple):
@@ -47,12 +60,34 @@ class Target(NamedTuple):
 
     label: str
     action: Action
+    app_settings: Mapping[str, str] = os.environ
 
-    def wants(self, status: str) -> bool:
-        """Raises RulesError."""
-        if (level := self.action.settings.get("notify_on") or "all") not in [*_NOTIFY_ON, *_STATUSES]:
-            raise RulesError(f"{self.label}: `notify_on` must be one of {', '.join(_NOTIFY_ON)}.")
-        return status in (_NOTIFY_ON.get(level) or _STATUSES[_STATUSES.index(level) :])
+    @property
+    def address(self) -> Action:
+        """The action with nothing but where it sends to."""
+        given = self.action.settings
+        kind = _KINDS.get(self.action.kind, self.action.kind)
+        return Action(kind, {key: given[key] for key in (*_SECRET_KEYS, *_PLAIN_KEYS) if given.get(key)})
+
+    @property
+    def key(self) -> str:
+        """Stands for the address where that may not be stored."""
+        return digest_of({"kind": self.address.kind, "settings": self.address.settings})
+
+    @property
+    def holds_no_secret(self) -> bool:
+        """Whether each part that could be a secret is wholly the name of an app setting."""
+        given = self.address.settings
+        return all(_SETTING.fullmatch(str(given[key])) for key in _SECRET_KEYS if key in given)
+
+    def levels(self) -> tuple[str, ...]:
+        """The statuses that it wants to hear of. Raises RulesError."""
+        level = str(self.action.settings.get("notify_on") or "all")
+        if level in _NOTIFY_ON:
+            return _NOTIFY_ON[level]
+        if level in _STATUSES:
+            return _STATUSES[_STATUSES.index(level) :]
+        raise RulesError(f"{self.label}: `notify_on` must be one of {', '.join(_NOTIFY_ON)}.")
 
     def service(self) -> "NotifyBase":
         """Raises RulesError or Unset. It makes no request."""
@@ -101,8 +136,12 @@ class Target(NamedTuple):
         """The first of the keys that is given, with its settings filled in."""
 
         def setting(found: re.Match[str]) -> str:
-            if not (value := os.environ.get(name := found[1] or found[2])):
+            name = found[1] or found[2]
+            value = self.app_settings.get(name)
+            if not value:
                 raise Unset(f"{self.label} needs the setting {name}, which is not set.")
+            if is_vault_reference(value):
+                raise InVault(f"{self.label} needs the setting {name}, whose Key Vault reference is not resolved.")
             return value
 
         for key in keys:
@@ -120,6 +159,20 @@ def targets(rules: Rules) -> list[Target]:
     where = f" of checkpoint {rules.route.checkpoint}" if rules.route else ""
     actions = [action for action in rules.checkpoint.actions if action.kind not in _ALWAYS_DONE]
     return found + [Target(f"The action {action.kind}{where}", action) for action in actions]
+
+
+def faults(rules: Rules) -> list[str]:
+    """What keeps an alert of these rules from ever being sent. A setting that is not set here may well be on Azure."""
+    found = []
+    for target in targets(rules):
+        try:
+            target.levels()
+            target.service()
+        except RulesError as error:
+            found.append(str(error))
+        except Unset:
+            continue
+    return found
 
 
 def _webhook(url: str, chat: bool) -> dict[str, Any]:

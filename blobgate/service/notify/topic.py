@@ -6,7 +6,7 @@ import time
 from azure.core.exceptions import HttpResponseError, ServiceRequestError, ServiceResponseError
 from azure.eventgrid import EventGridPublisherClient
 
-from blobgate.service.events import Event
+from blobgate.service.notify.events import Event
 from blobgate.service.settings import TIMEOUTS
 
 WAITS = (0.2, 1.0, 3.0)

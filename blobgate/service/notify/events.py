@@ -7,6 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from blobgate.result import Result, Status
 
+EventType = Literal["Blobgate.File.Passed", "Blobgate.File.Failed", "Blobgate.File.Error", "Blobgate.File.Missing"]
+
 
 class _Value(BaseModel):
     model_config = ConfigDict(frozen=True, json_schema_serialization_defaults_required=True)
@@ -27,6 +29,7 @@ class Verdict(_Value):
     result_url: str = Field(description="The full result. Reading it takes access to the container `runs`.")
     location: str | None = Field(description="Where `on_pass` or `on_fail` put the version that was checked.")
     size: int | None
+    sha256: str | None = Field(description="Of the bytes that were checked. Null where the file was not read.")
     rows: int | None
     bad_rows: int
     problems: int
@@ -52,27 +55,30 @@ class Event(_Value):
     specversion: Literal["1.0"] = "1.0"
     id: str = Field(description="The run's id, or that of the missed delivery.")
     source: str = Field(description="The address of the watched container.")
-    type: Literal["Blobgate.File.Passed", "Blobgate.File.Failed", "Blobgate.File.Error", "Blobgate.File.Missing"]
+    type: EventType
     subject: str = Field(description="The file, or the feed of a missed delivery.")
     time: datetime
     datacontenttype: Literal["application/json"] = "application/json"
     data: Verdict | Absence
 
     @classmethod
-    def of(cls, result: Result, source: str, result_url: str) -> Self:
+    def of(cls, result: Result, source: str, result_url: str, sha256: str | None) -> Self:
         states = [check.state for check in result.checks]
         counts = {f"checks_{state}": states.count(state) for state in ("passed", "failed", "not_run")}
-        data = dict(result) | counts | {"problems": len(result.problems), "result_url": result_url}
-        failed = result.status is Status.FAILED
+        more = {"problems": len(result.problems), "result_url": result_url, "sha256": sha256}
         return cls(
             id=result.run_id,
             source=source,
-            type="Blobgate.File.Passed"
-            if result.success
-            else "Blobgate.File.Failed"
-            if failed
-            else "Blobgate.File.Error",
+            type=_type_of(result.status),
             subject=result.file,
             time=result.validated_at,
-            data=Verdict.model_validate(data),
+            data=Verdict.model_validate(dict(result) | counts | more),
         )
+
+
+def _type_of(status: Status) -> EventType:
+    if status.success:
+        return "Blobgate.File.Passed"
+    if status is Status.FAILED:
+        return "Blobgate.File.Failed"
+    return "Blobgate.File.Error"

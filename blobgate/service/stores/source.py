@@ -1,16 +1,17 @@
 """One version of an arriving blob, and reading exactly that version."""
 
+import hashlib
 from collections import OrderedDict
 from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import datetime
 from typing import NamedTuple, Self
 
-from azure.core.exceptions import ResourceModifiedError, ResourceNotFoundError
+from azure.core.exceptions import HttpResponseError, ResourceModifiedError, ResourceNotFoundError
 from azure.storage.blob import BlobClient, BlobProperties
 
 from blobgate.errors import BlobgateError
-from blobgate.service import blobs
 from blobgate.service.seekable import BLOCK, Seekable
+from blobgate.service.stores import blobs
 
 _AHEAD = 4
 
@@ -23,6 +24,8 @@ class Version(NamedTuple):
     etag: str
     size: int
     modified: datetime
+    created: datetime | None = None
+    md5: str | None = None
 
     @classmethod
     def of(cls, found: BlobProperties | None) -> Self | None:
@@ -34,7 +37,25 @@ class Version(NamedTuple):
         ):
             return None
         # Listings give an ETag bare, and headers give it in quotes.
-        return cls(found.etag.strip('"'), found.size, found.last_modified)
+        etag = found.etag.strip('"')
+        md5 = bytes(found.content_settings.content_md5 or b"").hex()
+        return cls(etag, found.size, found.last_modified, found.creation_time, md5 or None)
+
+
+def current_version(blob: BlobClient) -> Version | None:
+    return Version.of(blobs.properties(blob))
+
+
+def has_uncommitted_blocks(blob: BlobClient) -> bool:
+    """Whether a Blob API upload to this name is under way. Uploads by SFTP or the Data Lake API do not show."""
+    try:
+        _, uncommitted = blob.get_block_list("uncommitted")
+    except HttpResponseError as error:
+        # Gone, or a kind of blob that has no blocks.
+        if error.status_code not in (400, 404, 409):
+            raise
+        return False
+    return bool(uncommitted)
 
 
 class BlobStream(Seekable):
@@ -47,6 +68,14 @@ class BlobStream(Seekable):
         self._pool = ThreadPoolExecutor(_AHEAD)
         self._blocks: OrderedDict[int, Future[bytes]] = OrderedDict()
         self._last = 0
+        self._hash = hashlib.sha256()
+        self._blocks_hashed = 0
+
+    def sha256(self) -> str:
+        """Of the whole blob. What was read front to back is hashed already, and the rest is fetched now."""
+        while self._blocks_hashed * BLOCK < self.size:
+            self.fetch(self._blocks_hashed * BLOCK, BLOCK)
+        return self._hash.hexdigest()
 
     def fetch(self, start: int, most: int) -> memoryview:
         number, skip = divmod(start, BLOCK)
@@ -59,7 +88,11 @@ class BlobStream(Seekable):
                 self._blocks.move_to_end(wanted)
         while len(self._blocks) > 2 * _AHEAD:
             self._blocks.popitem(last=False)[1].cancel()
-        return memoryview(self._blocks[number].result())[skip : skip + most]
+        block = self._blocks[number].result()
+        if number == self._blocks_hashed:
+            self._hash.update(block)
+            self._blocks_hashed += 1
+        return memoryview(block)[skip : skip + most]
 
     def _download(self, number: int) -> bytes:
         start, pinned = number * BLOCK, blobs.unchanged(self._etag)

@@ -1,6 +1,5 @@
 """Small blobs as values, with the conditions that make writing them safe in a race."""
 
-import hashlib
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,17 +13,14 @@ from azure.storage.blob import BlobClient, BlobProperties, ContainerClient, Cont
 from blobgate.errors import Outage
 
 JSON = "application/json"
-RACE_TRIES = 50
+# Each try that is lost means that another writer got through, so this many is a crowd and not bad luck.
+_RACE_TRIES = 50
 
 
 class Stored(NamedTuple):
     content: bytes
     etag: str
-
-
-def digest(*parts: object) -> str:
-    """A name for the parts that is safe in any path."""
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
+    metadata: dict[str, str]
 
 
 def unchanged(etag: str) -> dict[str, Any]:
@@ -49,7 +45,7 @@ def read(container: ContainerClient, name: str) -> Stored | None:
         download = container.download_blob(name)
     except ResourceNotFoundError:
         return None
-    return Stored(download.readall(), download.properties.etag)
+    return Stored(download.readall(), download.properties.etag, download.properties.metadata or {})
 
 
 def write(container: ContainerClient, name: str, content: bytes, kind: str = JSON, **options: Any) -> str:
@@ -74,22 +70,45 @@ def swap(container: ContainerClient, name: str, content: bytes, etag: str | None
         return None
 
 
-def remove(container: ContainerClient, name: str, etag: str | None = None) -> None:
-    """Delete the blob, unless it is gone or no longer the version `etag`."""
+def set_metadata(container: ContainerClient, name: str, metadata: dict[str, str], etag: str) -> bool:
+    """Only on the version `etag`. Returns False on losing a race."""
+    try:
+        container.get_blob_client(name).set_blob_metadata(metadata, **unchanged(etag))
+    except (ResourceNotFoundError, ResourceModifiedError):
+        return False
+    return True
+
+
+def remove(container: ContainerClient, name: str, etag: str | None = None) -> bool:
+    """Delete the blob, unless it is no longer the version `etag`. Returns whether it is gone."""
     try:
         container.delete_blob(name, **(unchanged(etag) if etag else {}))
-    except (ResourceNotFoundError, ResourceModifiedError):
-        return
+    except ResourceModifiedError:
+        return False
+    except ResourceNotFoundError:
+        pass
+    return True
+
+
+def until_written(what: str, attempt: Callable[[], bool]) -> None:
+    """The one loop for conditional writes. `attempt` reads, decides and writes, and is False if it lost a race."""
+    for _ in range(_RACE_TRIES):
+        if attempt():
+            return
+    raise Outage(f"Too many workers are writing {what} at once.")
 
 
 def update(container: ContainerClient, name: str, change: Callable[[Any], Any]) -> None:
     """Replace a JSON document by `change(document)`, losing no other writer's change. An absent one is None."""
-    for _ in range(RACE_TRIES):
+
+    def attempt() -> bool:
         stored = read(container, name)
-        content = json.dumps(change(json.loads(stored.content) if stored else None)).encode()
-        if (stored and stored.content == content) or swap(container, name, content, stored.etag if stored else None):
-            return
-    raise Outage(f"Too many workers are writing {name} at once.")
+        if stored is None:
+            return bool(swap(container, name, json.dumps(change(None)).encode(), None))
+        content = json.dumps(change(json.loads(stored.content))).encode()
+        return content == stored.content or bool(swap(container, name, content, stored.etag))
+
+    until_written(name, attempt)
 
 
 @contextmanager

@@ -1,0 +1,1 @@
+"""Events, alerts and missed deliveries."""

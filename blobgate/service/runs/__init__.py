@@ -1,0 +1,1 @@
+"""A run, from the message that asks for it to its last alert."""

@@ -1,0 +1,79 @@
+"""A run's first step: the verdict on one version of a file."""
+
+import io
+from contextlib import suppress
+from typing import NamedTuple
+
+from blobgate import outcome
+from blobgate.errors import RulesError
+from blobgate.result import Arrival
+from blobgate.rules import Config, Rules
+from blobgate.service.cloud import Cloud
+from blobgate.service.jobs import CheckFile
+from blobgate.service.runs.record import Run
+from blobgate.service.stores.fingerprints import Fingerprint
+from blobgate.service.stores.outputs import Sight
+from blobgate.service.stores.runs import Judgement
+from blobgate.service.stores.source import BlobStream, Version
+
+
+class Start(NamedTuple):
+    """What it takes to open a run and judge its file. `made` is a verdict that was reached elsewhere."""
+
+    run: Run
+    rules: Rules
+    sight: Sight | None
+    made: Judgement | None = None
+
+
+def rules_for(config: Config, job: CheckFile) -> Rules | None:
+    """None where routes.yml ignores the name."""
+    with suppress(RulesError):
+        if config.routing().ignores(job.blob.path):
+            return None
+    return config.rules_for(job.blob.path, job.checkpoint)
+
+
+def resume(cloud: Cloud, run: Run) -> Start | None:
+    """For a run whose worker died before the verdict. None where there is nothing left to judge."""
+    if run.job is None:
+        return None
+    rules = rules_for(cloud.config, run.job)
+    if rules is None:
+        return None
+    sight = cloud.outputs.look(run.job.blob)
+    latest, version = sight
+    if version is None or version.etag != run.etag:
+        return None
+    judged_meanwhile = latest and latest.etag == run.etag and latest.run_id != run.follows
+    if judged_meanwhile and not run.job.force:
+        return None
+    renewed = run.model_copy()
+    renewed.take_duties_from(rules)
+    return Start(renewed, rules, sight)
+
+
+def judge(cloud: Cloud, run_id: str, start: Start) -> Judgement:
+    """Raises Superseded."""
+    if start.made:
+        return start.made
+    job = start.run.job
+    assert job and start.sight and start.sight.version
+    version = start.sight.version
+    arrival = Arrival(run_id=run_id, validated_at=cloud.clock(), file=job.file, etag=version.etag, size=version.size)
+    blob = BlobStream(cloud.blob(job.blob), version)
+    with io.BufferedReader(blob) as stream:
+        if refusal := outcome.refusal(arrival, start.rules):
+            sha256 = blob.sha256() if _is_worth_hashing(version, start.rules) else None
+            return Judgement(refusal, Fingerprint.of(version, sha256))
+        history = []
+        if start.run.duties and (place := start.run.duties.drift):
+            history = cloud.history.before(place, job.file, start.run.origin or version.etag, cloud.config)
+        result = cloud.checker.check(stream, arrival, start.rules, history)
+        return Judgement(result, Fingerprint.of(version, blob.sha256()))
+
+
+def _is_worth_hashing(version: Version, rules: Rules) -> bool:
+    """A file that is refused unread is downloaded only if nothing else could tell its content again."""
+    could_not_be_read = rules.fault is not None and rules.fault.code == "crash"
+    return version.md5 is None and version.size <= rules.limits.max_bytes and not could_not_be_read
