@@ -30,13 +30,11 @@ _UNROUTED = "No route in routes.yml matches the file's name. Rename the file, or
 
 def judged_by(latest: Latest, rules: Rules) -> bool:
     """Whether these are the rules behind an output, whichever release wrote it."""
-    if latest.rules_version == rules.version:
+    if latest.rules_version == rules.version or latest.rules_version == rules_version(rules):
         return True
-    if rules.fault is None:
-        return latest.rules_version == rules_version(rules)
-    # That release's version of faulty rules covered the fault's wording, which is not to be had again.
-    status = Status.UNROUTED if rules.fault.code == "unrouted" else Status.ERROR
-    return latest.is_from_first_release and latest.status == status
+    # That release's version of faulty rules covered the fault's wording, which may have changed since.
+    still_faulty = rules.fault is not None and rules.fault.code == "config"
+    return still_faulty and latest.is_from_first_release and latest.status == Status.ERROR
 
 
 def run_id(file: str, etag: str, rules: Rules) -> str:

@@ -19,7 +19,7 @@ def checker():
 @pytest.fixture
 def rig(storage, topic, tmp_path, checker, monkeypatch):
     monkeypatch.setattr("blobgate.rules.share._FRESH_SECONDS", -1)
-    monkeypatch.setattr("blobgate.service.topic.WAITS", (0, 0, 0))
+    monkeypatch.setattr("blobgate.service.notify.topic.WAITS", (0, 0, 0))
     return Rig(storage, topic, tmp_path / "config", checker)
 
 

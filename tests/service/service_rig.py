@@ -2,9 +2,12 @@
 
 import json
 import re
+import uuid
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from urllib.parse import urlsplit
 
+from azure.core.exceptions import AzureError
 from azure.functions.queue import QueueMessage
 
 from blobgate.service import triggers
@@ -42,6 +45,23 @@ def at(wire, method, pattern, action):
 
 def cut():
     raise Cut
+
+
+def storage_event(name, api="PutBlob", **data):
+    subject = f"/blobServices/default/containers/data/blobs/{name}"
+    return {"eventType": "Microsoft.Storage.BlobCreated", "subject": subject, "data": {"api": api} | data}
+
+
+@contextmanager
+def topic_away(wire):
+    def refuse(request, send):
+        if "/api/events" in request.url:
+            raise AzureError("away")
+        return send()
+
+    wire.hook = refuse
+    yield
+    wire.hook = lambda request, send: send()
 
 
 class Summarizing:
@@ -105,6 +125,13 @@ class Rig:
         self.put(name, content)
         self.trigger(name)
         return self.output(name)
+
+    def revalidate(self, name, **options):
+        self.tell({"file": f"data/{name}"} | options)
+
+    def touch(self, name, **metadata):
+        """Sets metadata, as a consumer that marks its files does. Storage raises no event for that."""
+        self.cloud.data.get_blob_client(name).set_blob_metadata(metadata or {"loaded": uuid.uuid4().hex})
 
     def tell(self, body, handler=triggers.on_message, id="m1", tries=1):
         body = body if isinstance(body, str | bytes) else json.dumps(body)

@@ -10,9 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from service_rig import BAD, GOOD, qty
 
+from blobgate.cli.local.ports import Response, serve
 from blobgate.rules import Action, Checkpoint, Route, Rules
-from blobgate.service import alerts
-from blobgate.service.targets import targets
+from blobgate.service.notify import alerts
+from blobgate.service.notify.targets import faults, targets
 
 
 def with_action(rig, **action):
@@ -71,6 +72,54 @@ def test_a_missing_setting_is_named_and_tried_for_a_day_without_repeating_other_
     rig.sweep()
     assert "given up" in caplog.text and not rig.open_runs()
     assert len(hook.posts) == 1
+
+
+def test_retries_back_off(rig, hook):
+    rig.route(notify=hook.url)
+    hook.status = 500
+    rig.arrive("a.csv", BAD)
+    queued = 0
+    for _ in range(36):
+        rig.wait(minutes=5)
+        queued += len(rig.sweep())
+    assert (queued, len(hook.urls)) == (6, 7)
+    hook.status = 200
+    rig.wait(hours=3)
+    rig.sweep()
+    assert (len(hook.posts), rig.open_runs()) == (1, [])
+
+
+def test_a_webhook_that_never_finishes_its_answer_holds_nothing_and_gets_one_repeat(rig, monkeypatch):
+    monkeypatch.setattr("blobgate.service.notify.sending.DEADLINE_SECONDS", 0.5)
+    left_in_data, over = [], threading.Event()
+
+    class Drip(socketserver.BaseRequestHandler):
+        def handle(self):
+            left_in_data.append(rig.names("data"))
+            self.request.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 9999\r\n\r\n")
+            while not over.wait(0.05):
+                self.request.sendall(b" ")
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Drip) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            rig.route(notify=f"json://127.0.0.1:{server.server_address[1]}", on_fail={"move_to": "quarantine"})
+            rig.arrive("a.csv", BAD)
+            for _ in range(4):
+                rig.wait(hours=1)
+                rig.sweep()
+        finally:
+            over.set()
+            server.shutdown()
+    assert (left_in_data, rig.open_runs(), rig.statuses()) == ([[], []], [], ["failed"])
+
+
+def test_a_slow_answer_inside_the_deadline_counts(rig, monkeypatch):
+    monkeypatch.setattr("apprise.URLBase.socket_read_timeout", 0.01)
+    with serve(lambda request: threading.Event().wait(0.1) or Response(200)) as address:
+        rig.route(notify=address)
+        rig.arrive("a.csv", BAD)
+    assert rig.open_runs() == []
 
 
 @pytest.mark.parametrize(
@@ -153,7 +202,7 @@ def test_a_mail_password_arrives_whole():
     ],
 )
 def test_lint_finds_what_could_never_be_sent(rules, words):
-    found = alerts.faults(rules)
+    found = faults(rules)
     assert [words in fault and "SECRET" not in fault for fault in found] == ([True] if words else [])
 
 

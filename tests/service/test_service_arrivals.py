@@ -15,8 +15,7 @@ from azure.storage.blob import ContentSettings
 from service_rig import BAD, GOOD, check, qty
 
 from blobgate import Outage
-from blobgate.service.events import Event
-from blobgate.service.outputs import output_name
+from blobgate.service.notify.events import Event
 
 TAXI = Path(__file__).parents[3] / "shared" / "data" / "taxi-tutorial"
 
@@ -71,8 +70,9 @@ def test_each_link_opens_the_page_of_its_own_run(rig):
         event = rig.events[-1]
         assert (event["subject"], event["data"]["status"]) == (f"data/{name}", "passed")
         assert event["id"] in rig.page(event["data"]["url"])
-        assert json.loads(rig.read("output", output_name(name)))["run_id"] == event["id"]
-        assert len(output_name(name)) <= 1024
+        [output] = rig.names("output", name[:900])
+        assert json.loads(rig.read("output", output))["run_id"] == event["id"]
+        assert len(output) <= 1024
 
 
 def test_200_files_on_8_threads_each_get_their_own_verdict(rig):
@@ -100,12 +100,12 @@ def test_a_deleted_output_comes_back_without_a_second_event(rig):
     assert (rig.output("a.csv"), len(rig.events)) == (result, 1)
 
 
-def test_each_change_of_rules_is_a_new_run_and_so_is_a_change_back(rig):
+def test_on_request_each_change_of_rules_is_a_new_run_and_so_is_a_change_back(rig):
     first = rig.arrive("a.csv", GOOD)
     for most in (5, 100):
         rig.suite(qty(most))
-        rig.trigger("a.csv")
-        rig.trigger("a.csv")
+        rig.revalidate("a.csv")
+        rig.revalidate("a.csv")
     assert rig.statuses() == ["passed", "failed", "passed"]
     assert len({event["id"] for event in rig.events}) == 3
     assert [event["data"]["rules_version"] == first["rules_version"] for event in rig.events] == [True, False, True]
@@ -149,7 +149,8 @@ def test_other_messages_are_dropped_without_a_request(rig, wire, caplog):
     files = ["runs/_state/secret", "a.csv", "data/../runs/_state/secret", "data/..\\output/a.csv", "data/", 7]
     faulty = [*({"file": file} for file in files), {"file": "data/a.csv", "forse": True}, {"run": "../x"}]
     faulty += [created("output"), b"\xff", "", "[1]", "{", "[" * 10_000]
-    for body in [*faulty, created(kind="BlobDeleted"), created(api="CreateFile"), created(api="SftpCreate")]:
+    unfinished = ("CreateFile", "SftpCreate", "SftpWrite")
+    for body in [*faulty, created(kind="BlobDeleted"), *(created(api=api) for api in unfinished)]:
         rig.tell(body)
     assert wire.seen == []
     assert caplog.text.count("is dropped") == len(faulty)

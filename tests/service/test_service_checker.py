@@ -14,8 +14,9 @@ from blobgate import Outage
 from blobgate.result import Arrival
 from blobgate.rules import Limits, Plugins, Route, Rules, Suite, parse_check
 from blobgate.rules.checkpoints import Checkpoint
-from blobgate.service import seekable, source
+from blobgate.service import seekable
 from blobgate.service.checker import MB, Checker
+from blobgate.service.stores import source
 
 LARGE = GOOD + b"3,4\n" * 2_500_000 + b"4,0\n"
 

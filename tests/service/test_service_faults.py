@@ -9,13 +9,12 @@ from itertools import count
 
 import pytest
 from azure.core.exceptions import AzureError, ServiceResponseError
-from service_rig import BAD, GOOD, Cut, Summarizing, at, cut, qty
+from service_rig import BAD, GOOD, Cut, Summarizing, at, cut
 
 from blobgate import Outage
 from blobgate.cli.local.ports import Response, serve
-from blobgate.service import blobs, triggers
-from blobgate.service.claims import HOLD, Record
-from blobgate.service.jobs import CheckFile
+from blobgate.service import triggers
+from blobgate.service.stores.runs import HOLD
 
 
 @pytest.fixture
@@ -102,26 +101,53 @@ def test_racing_workers_make_one_run(rig, delayed):
     assert rig.open_runs() == []
 
 
-def test_a_dead_workers_claim_delays_a_file_by_one_hold(rig, delayed):
-    etag = rig.put("a.csv", GOOD)
-    run = blobs.digest("data/a.csv", etag, rig.cloud.config.rules_for("a.csv").version, False)
-    rig.worker().claims.begin(run, Record(job=CheckFile(file="data/a.csv"), modified=rig.now()))
+def die_at(wire, method, pattern):
+    """From the first such request on, none gets through."""
+
+    def hook(request, send):
+        if request.method == method and pattern in request.url:
+            wire.hook = lambda request, send: cut()
+            cut()
+        return send()
+
+    wire.hook = hook
+
+
+@pytest.mark.parametrize("found_by", ["its message", "the sweep"])
+def test_a_dead_workers_claim_delays_a_file_by_one_hold(rig, wire, delayed, found_by):
+    rig.put("a.csv", GOOD)
+    die_at(wire, "GET", "/data/")
+    with pytest.raises(Cut):
+        rig.trigger("a.csv", rig.worker())
+    wire.hook = lambda request, send: send()
     rig.trigger("a.csv")
-    assert (rig.events, delayed) == ([], [30])
+    [message] = rig.queued()
+    assert (rig.sweep(), rig.events, delayed) == ([], [], [30])
+    rig.route(on_pass={"move_to": "clean"})
     rig.wait(seconds=30)
-    rig.tell(*rig.queued())
-    assert [event["id"] for event in rig.events] == [run]
+    rig.tell(message) if found_by == "its message" else rig.sweep()
+    assert (rig.statuses(), rig.names("clean"), rig.open_runs()) == (["passed"], ["a.csv"], [])
 
 
 def test_a_living_worker_keeps_its_claim(rig, wire, monkeypatch):
-    monkeypatch.setattr("blobgate.service.claims.HOLD", timedelta(milliseconds=30))
-    claim, renewals = rig.cloud.claims.begin("r", Record(modified=rig.now())), threading.Semaphore(0)
-    rig.wait(minutes=1)
-    assert rig.cloud.claims.abandoned() == ["r"]
-    wire.hook = lambda request, send: (send(), renewals.release())[0]
-    with claim.kept():
-        assert renewals.acquire(timeout=60) and rig.cloud.claims.abandoned() == []
-    assert rig.cloud.claims.abandoned() == ["r"]
+    monkeypatch.setattr("blobgate.service.stores.runs.HOLD", timedelta(milliseconds=30))
+    renewals, swept = threading.Semaphore(0), []
+
+    def count_renewals(request, send):
+        response = send()
+        if request.method == "PUT" and "_state/open" in request.url:
+            renewals.release()
+        return response
+
+    def take_a_minute():
+        rig.wait(minutes=1)
+        wire.hook = count_renewals
+        assert renewals.acquire(timeout=60) and renewals.acquire(timeout=60)
+        swept.append(rig.sweep())
+
+    at(wire, "GET", "/data/a.csv", take_a_minute)
+    rig.arrive("a.csv", GOOD)
+    assert (swept, rig.statuses()) == ([[]], ["passed"])
 
 
 def test_a_slow_worker_whose_run_was_taken_over_sends_the_same_event(rig, wire):
@@ -175,16 +201,6 @@ def test_the_sweep_sends_the_event_of_a_version_that_has_been_replaced(rig, wire
     assert (rig.statuses(), rig.output("a.csv")["status"], rig.open_runs()) == (["failed", "passed"], "failed", [])
 
 
-def test_a_verdict_that_newer_rules_have_overturned_is_never_announced(rig, wire):
-    at(wire, "POST", "/api/events", cut)
-    with pytest.raises(Cut):
-        rig.arrive("a.csv", GOOD)
-    rig.suite(qty(2))
-    rig.trigger("a.csv")
-    rig.sweep()
-    assert (rig.statuses(), rig.open_runs()) == (["failed"], [])
-
-
 def test_the_sweep_closes_a_run_whose_file_is_gone(rig, wire):
     at(wire, "PUT", "result.json", cut)
     with pytest.raises(Cut):
@@ -218,21 +234,29 @@ def test_storage_is_tried_a_bounded_number_of_times_and_its_error_holds_no_signa
     assert len(asked) == 4 and 0 < sum(waits) <= 6
 
 
-POISON = [{"file": "data/a.csv"}, {"Type": "BlobTrigger", "ContainerName": "data", "BlobName": "a.csv", "ETag": "x"}]
+POISON = {"file": "data/a.csv"}
 
 
-@pytest.mark.parametrize("body", POISON)
-def test_a_poison_message_gets_a_real_verdict_once_the_outage_is_over(rig, body):
+def test_a_poison_message_gets_a_real_verdict_once_the_outage_is_over(rig):
     rig.put("a.csv", GOOD)
-    rig.tell(body, triggers.on_poison)
+    rig.tell(POISON, triggers.on_poison)
     assert rig.statuses() == ["passed"]
+
+
+def test_a_blob_trigger_that_meets_an_outage_leaves_its_file_on_our_own_queue(rig, delayed):
+    away = rig.folder.rename(rig.folder.with_name("away"))
+    with pytest.raises(Outage):
+        rig.arrive("a.csv", GOOD)
+    away.rename(rig.folder)
+    rig.tell(*rig.queued())
+    assert (rig.statuses(), delayed) == (["passed"], [30])
 
 
 def test_a_file_out_of_tries_gets_an_error_and_later_its_verdict(rig):
     rig.put("a.csv", GOOD)
     away = rig.folder.rename(rig.folder.with_name("away"))
-    rig.tell(POISON[0], triggers.on_poison)
-    rig.tell(POISON[0], triggers.on_poison)
+    rig.tell(POISON, triggers.on_poison)
+    rig.tell(POISON, triggers.on_poison)
     assert [problem["code"] for problem in rig.output("a.csv")["problems"]] == ["crash"]
     away.rename(rig.folder)
     rig.wait(minutes=5)
@@ -251,7 +275,7 @@ def test_a_poison_handler_keeps_a_verdict_whose_event_never_left(rig, wire, trie
     with pytest.raises(Outage):
         rig.arrive("a.csv", BAD)
     with pytest.raises(Outage):
-        rig.tell(POISON[0], triggers.on_poison, tries=tries)
+        rig.tell(POISON, triggers.on_poison, tries=tries)
     wire.hook = lambda request, send: send()
-    rig.tell(POISON[0], triggers.on_poison, tries=tries + 1)
+    rig.tell(POISON, triggers.on_poison, tries=tries + 1)
     assert (rig.statuses(), len(rig.runs())) == (["failed"], 1)

@@ -1,6 +1,7 @@
 import json
 from datetime import UTC, datetime, timedelta
 from itertools import islice
+from types import SimpleNamespace
 
 import pytest
 from service_rig import BAD, GOOD, Cut, Summarizing, at, cut, qty
@@ -8,7 +9,10 @@ from typer.testing import CliRunner
 
 from blobgate.cli import app
 from blobgate.rules.routes import Expect
-from blobgate.service import late, sweep, triggers
+from blobgate.service import sweep, triggers
+from blobgate.service.names import route_key
+from blobgate.service.notify import late
+from blobgate.service.settings import Settings
 
 
 def test_the_sweep_queues_only_versions_with_no_outcome(rig):
@@ -19,7 +23,7 @@ def test_the_sweep_queues_only_versions_with_no_outcome(rig):
     rig.put("missed.csv", GOOD)
     assert rig.sweep() == []
     rig.wait(minutes=3)
-    assert rig.sweep() == [{"file": "data/missed.csv"}, {"file": "data/replaced.csv"}]
+    assert [message["file"] for message in rig.sweep()] == ["data/missed.csv", "data/replaced.csv"]
     assert rig.sweep() == []
 
 
@@ -31,7 +35,7 @@ def test_the_sweep_makes_no_request_for_a_blob_and_does_not_pile_on_a_backlog(ri
     triggers.on_timer(rig.cloud)
     wire.seen.clear()
     triggers.on_timer(rig.cloud)
-    assert (len(wire.seen), len(rig.queued())) == (5, 3)
+    assert (len(wire.seen), len(rig.queued())) == (6, 3)
 
 
 def test_an_error_is_tried_again_once_its_rules_have_changed(rig):
@@ -70,6 +74,58 @@ def test_revalidate_queues_the_files_under_a_prefix(rig):
     assert revalidate("nothing") == (1, [], [])
 
 
+def test_revalidate_finds_its_settings_where_their_names_are_in_capitals():
+    values = {"DATA_STORAGE__BLOBSERVICEURI": "https://a.test", "DATA_STORAGE__QUEUESERVICEURI": "https://q.test"}
+    asked = []
+
+    def identity(client_id):
+        asked.append(client_id)
+        return SimpleNamespace(get_token=None)
+
+    settings = Settings(values | {"DATA_STORAGE__CLIENTID": "the-app"}, identity)
+    assert (settings.data().primary_hostname, settings.queues().primary_hostname) == ("a.test", "q.test")
+    assert asked == ["the-app"] * 2
+
+
+def test_open_runs_never_crowd_out_a_file_whose_trigger_was_lost(rig, hook, monkeypatch):
+    monkeypatch.setattr(sweep, "BACKLOG", 4)
+    rig.route(notify=hook.url)
+    hook.status = 500
+    for number in range(5):
+        rig.arrive(f"{number}.csv", BAD)
+    triggers.on_timer(rig.cloud)
+    rig.put("lost.csv", GOOD)
+    rig.wait(minutes=3)
+    rig.sweep()
+    assert rig.statuses() == ["failed"] * 5 + ["passed"]
+
+
+@pytest.mark.parametrize("renamed", [False, True])
+def test_an_error_under_a_broken_routes_file_is_undone_once_that_is_mended(rig, renamed):
+    rig.write("routes.yml", 'routes: [{match: "*.c')
+    assert [rig.arrive(name, GOOD)["status"] for name in ("a.csv", "b.tmp")] == ["error"] * 2
+    if renamed:
+        rig.cloud.data.delete_blob("b.tmp")
+    rig.route(on_pass={"move_to": "clean"})
+    rig.sweep()
+    assert (rig.names("output"), rig.output("a.csv")["location"]) == (["a.csv.json"], "clean/a.csv")
+    assert (rig.sweep(), rig.statuses()) == ([], ["error", "error", "passed"])
+
+
+def test_routes_that_share_a_suite_each_have_their_own_drift_history_through_edits(rig):
+    def route(north):
+        routes = [{"match": match, "suite": "orders", "drift": True} for match in (north, "south*")]
+        rig.write("routes.yml", {"routes": routes})
+
+    rig.cloud.checker = checker = Summarizing(rig.checker)
+    route("north*")
+    for name, rows in (("north1", 1), ("south1", 7), ("north2", 2), ("south2", 8)):
+        rig.arrive(f"{name}.csv", b"id,qty\n" + b"3,7\n" * rows)
+    route("n*.csv")
+    rig.arrive("n3.csv", GOOD)
+    assert checker.histories == [[], [], [1], [7], [1, 2]]
+
+
 def test_drift_history_holds_each_accepted_version_once_and_stays_small(rig):
     rig.route(drift={"window": 5, "min_runs": 5})
     rig.cloud.checker = checker = Summarizing(rig.checker)
@@ -78,8 +134,8 @@ def test_drift_history_holds_each_accepted_version_once_and_stays_small(rig):
     rig.tell({"file": "data/8.csv", "force": True})
     rig.arrive("bad.csv", BAD)
     rig.suite(qty(2))
-    rig.trigger("8.csv")
-    rig.trigger("bad.csv")
+    rig.revalidate("8.csv")
+    rig.revalidate("bad.csv")
     assert checker.histories[:3] == [[], [1], [1, 2]]
     first, forced, after_it, _, after_its_rejection = checker.histories[7:]
     assert first == forced == after_its_rejection == [3, 4, 5, 6, 7]
@@ -102,7 +158,7 @@ class Days:
 
     def deliver(self, day, hour):
         route = self.rig.cloud.config.rules_for("a.csv").route
-        late.note_arrival(self.rig.cloud.runs, route, datetime(2027, 3, day, hour, tzinfo=UTC))
+        late.note_arrival(self.rig.cloud.runs, route_key(route), datetime(2027, 3, day, hour, tzinfo=UTC))
 
 
 def test_each_missed_delivery_gives_one_event_one_alert_and_a_mark(rig, hook):
@@ -134,6 +190,40 @@ def test_a_miss_survives_an_outage_of_the_topic_and_of_the_alert(rig, hook, wire
     assert (days.sweep(2, 8), hook.posts) == ([2], [])
     hook.status = 200
     assert (days.sweep(2, 9), days.sweep(2, 10), len(hook.posts)) == ([2], [2], 1)
+
+
+@pytest.mark.parametrize("removal", [{}, {"match": "other.txt", "name": "other"}])
+def test_nothing_is_missed_while_expect_is_removed(rig, removal):
+    days = Days(rig)
+    rig.route(**removal)
+    days.sweep(1, 13)
+    rig.route(expect={"cron": "0 6 * * *"})
+    assert (days.sweep(11, 12), days.sweep(12, 7)) == ([], [12])
+
+
+@pytest.mark.parametrize("delivered", [False, True])
+@pytest.mark.parametrize(
+    "edit", [{"match": "a*.csv"}, {"name": "renamed"}, {"expect": {"cron": "0 6,18 * * *", "grace_minutes": 90}}]
+)
+def test_an_edit_inside_the_grace_period_neither_loses_a_miss_nor_makes_one(rig, edit, delivered):
+    days = Days(rig)
+    if delivered:
+        days.deliver(2, 5)
+    days.sweep(2, 6)
+    rig.route(**{"expect": {"cron": "0 6 * * *"}} | edit)
+    days.sweep(2, 6)
+    assert days.sweep(2, 8) == ([] if delivered else [2])
+
+
+def test_a_misss_alert_outlives_its_route(rig, hook, monkeypatch):
+    monkeypatch.setenv("HOOK", hook.url)
+    days = Days(rig, notify="${HOOK}")
+    hook.status = 500
+    days.sweep(2, 7)
+    rig.route()
+    hook.status = 200
+    assert (days.sweep(2, 8), days.sweep(2, 9), len(hook.posts)) == ([2], [2], 1)
+    assert rig.names("runs", "_state/late/") == []
 
 
 @pytest.mark.parametrize(("how", "missed"), [("moved", 0), ("unchecked", 0), ("other feed", 1)])

@@ -1,7 +1,7 @@
 import pytest
 from service_rig import BAD, GOOD, Cut, at, cut
 
-from blobgate.service import transfer
+from blobgate.service.stores import transfer
 
 
 def test_the_copy_is_in_place_before_the_event_and_the_source_goes_last(rig, wire):

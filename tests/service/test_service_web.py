@@ -4,8 +4,7 @@ import azure.functions as func
 import pytest
 from service_rig import BAD, GOOD
 
-from blobgate import Gate
-from blobgate.service import delivery, web
+from blobgate.service import web
 
 
 def post(rig, body, headers=None, **params):
@@ -46,17 +45,3 @@ def test_build_docs_restores_every_page_at_once_or_through_the_queue(rig, monkey
     assert (response.status_code, words == "Docs (re)built") == (code, code == 200)
     assert all(result["run_id"] in rig.page(result["url"]) for result in results)
     assert all(f"{number}.csv" in rig.page(url) for number in range(3))
-
-
-def test_a_result_made_elsewhere_is_delivered_like_any_other(rig):
-    rig.route(on_fail={"move_to": "quarantine"})
-    rules, etag = rig.cloud.config.rules_for("a.csv"), rig.put("a.csv", BAD)
-    made = Gate(rig.folder).validate(BAD, name="a.csv")
-
-    local = delivery.publish(rig.cloud, made, rules)
-    assert local.run_id in rig.page(local.url) and rig.names("output") == []
-    pinned = made.model_copy(update={"run_id": "r2", "file": "data/a.csv", "etag": etag})
-    delivery.publish(rig.cloud, pinned, rules)
-    rig.trigger("a.csv")
-    assert [event["id"] for event in rig.events] == [made.run_id, "r2"]
-    assert (rig.output("a.csv")["run_id"], rig.names("data"), rig.open_runs()) == ("r2", ["a.csv"], [])

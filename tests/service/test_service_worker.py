@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 from service_rig import BAD, GOOD
 
+from blobgate.cli.local.functions import load_functions
+
 PROJECT = Path(__file__).parents[2]
 
 
@@ -26,12 +28,11 @@ def python():
 
 
 def test_microsofts_worker_indexes_and_invokes_every_function(rig, python):
-    for name, content in {"a é.csv": GOOD, "b.csv": BAD, "c.csv": GOOD, "d.csv": BAD}.items():
+    for name, content in {"a é.csv": GOOD, "b.csv": BAD, "d.csv": BAD}.items():
         rig.put(name, content)
     calls = [
         ("gx_validate_blob", "a é.csv"),
         ("gx_validate_queue", {"file": "data/b.csv"}),
-        ("gx_poison_blob", {"ContainerName": "data", "BlobName": "c.csv"}),
         ("gx_poison_queue", {"file": "data/d.csv"}),
         ("gx_sweep", {"IsPastDue": False}),
         ("gx_validate_http", {"query": {"name": "x.csv"}, "body": BAD.decode()}),
@@ -48,11 +49,21 @@ def test_microsofts_worker_indexes_and_invokes_every_function(rig, python):
     assert (blob["source"], blob["properties"]) == ("EventGrid", {"SupportsDeferredBinding": True})
     assert told["bindings"]["gx_validate_http"]["authLevel"] == "FUNCTION"
     assert told["bindings"]["gx_build_docs"]["authLevel"] == "ADMIN"
-    assert rig.statuses() == ["passed", "failed", "passed", "failed"]
+    assert rig.statuses() == ["passed", "failed", "failed"]
     checked, built = told["answers"][-2:]
     assert (checked[0], json.loads(checked[1])["status"]) == ("200", "failed")
     assert built == ["200", f"Docs (re)built: {rig.cloud.site.index_url}"]
     assert told["heavy"] == []
+
+
+def test_no_function_reads_a_queue_that_other_apps_share():
+    queues = {function.trigger.get("queueName") for function in load_functions(PROJECT)}
+    assert queues == {None, "validate", "validate-poison"}
+
+
+def test_only_the_admin_key_opens_the_function_that_leads_to_every_page():
+    levels = {found.name: str(found.trigger["authLevel"]) for found in load_functions(PROJECT) if found.kind == "http"}
+    assert levels == {"gx_build_docs": "ADMIN", "gx_validate_http": "FUNCTION"}
 
 
 def test_importing_the_app_loads_nothing_heavy():

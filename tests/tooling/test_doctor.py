@@ -167,6 +167,16 @@ def test_the_command_lints_the_rules_that_are_on_the_share(values, az, blobgate)
     ]  # fmt: skip
 
 
+def test_a_key_vault_reference_is_no_fault(values, project, tmp_path, blobgate):
+    (project / "config" / "routes.yml").write_text("routes: [{match: '*', suite: trips, notify: '${HOOK}'}]")
+    reference = "@Microsoft.KeyVault(VaultName=ours;SecretName=secret)"
+    values |= {"ROOT_FOLDER_PATH": str(project / "config"), "HOOK": reference, "EVENT_GRID_KEY": reference}
+    (tmp_path / "settings.json").write_text(json.dumps({"Values": values}))
+    code, said = blobgate("doctor", "--settings", tmp_path / "settings.json")
+    assert code == 0, said
+    assert "Not checked. The setting EVENT_GRID_KEY is a Key Vault reference" in said
+
+
 def test_the_command_takes_settings_from_a_file(values, tmp_path, blobgate):
     file = tmp_path / "local.settings.json"
     file.write_text(json.dumps({"Values": values | {"EVENT_GRID_KEY": "wrong"}}))

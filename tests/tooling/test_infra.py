@@ -119,7 +119,7 @@ def test_every_trigger_has_its_connection_queue_and_container(azure):
         assert {f"{connection}__{part}" for part in ("blobServiceUri", "queueServiceUri", "clientId")} <= set(settings)
         assert settings[f"{connection}__credential"] == "managedidentity"
     queues = {trigger["queueName"] for trigger in triggers if "queueName" in trigger}
-    assert inside(azure, "queueServices/queues", data) == queues >= set(doctor.POISON_QUEUES)
+    assert inside(azure, "queueServices/queues", data) == queues >= {doctor.POISON_QUEUE}
     watched = {trigger["path"].split("/")[0] for trigger in triggers if "path" in trigger}
     assert inside(azure, "blobServices/containers", data) == watched | {OUTPUT, RUNS, doctor.DEAD_LETTERS}
     assert not {"FUNCTIONS_WORKER_RUNTIME", "FUNCTIONS_EXTENSION_VERSION", "WEBSITE_RUN_FROM_PACKAGE"} & set(settings)
@@ -147,7 +147,10 @@ def reaches(subscription, event):
         ("BlobCreated", "FlushWithClose", "data/blobs/b.csv", ["blobgate-created"]),
         ("BlobCreated", "PutBlockList", "data/blobs/b #2.csv", ["blobgate-created-with-hash"]),
         ("BlobRenamed", "SftpRename", "data/blobs/b #2.csv", ["blobgate-renamed"]),
+        ("BlobCreated", "SftpCommit", "data/blobs/b.csv", ["blobgate-created"]),
         ("BlobCreated", "SftpCreate", "data/blobs/b.csv", []),
+        ("BlobCreated", "SftpWrite", "data/blobs/b.csv", []),
+        ("BlobCreated", "SftpWrite", "data/blobs/b #2.csv", []),
         ("BlobCreated", "PutBlob", "database/blobs/b.csv", []),
         ("BlobCreated", "PutBlob", "output/blobs/b.csv.json", []),
         ("BlobDeleted", "DeleteBlob", "data/blobs/b.csv", []),
