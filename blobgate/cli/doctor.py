@@ -20,6 +20,8 @@ from blobgate.errors import BlobgateError
 if TYPE_CHECKING:
     from blobgate.service.doctor import Finding
 
+_UNFINISHED_PUSH = "A push has not finished. Its rules count, and edits on the share do not. Run `blobgate push`."
+
 
 def doctor(
     deployment: DeploymentName = None,
@@ -79,6 +81,7 @@ def _read(file: Path) -> dict[str, str]:
 
 def _findings(values: Mapping[str, str], azure: Deployment | None, file: Path | None) -> Iterator["Finding"]:
     from blobgate.rules import Config
+    from blobgate.rules.share import Share
     from blobgate.service.cloud import Cloud
     from blobgate.service.doctor import Finding, alert_settings, examine, probe
     from blobgate.service.settings import Settings
@@ -93,6 +96,8 @@ def _findings(values: Mapping[str, str], azure: Deployment | None, file: Path | 
             if azure:
                 said = said.replace(copy, "the share") + ("" if passed else "\nMend them, then run `blobgate push`.")
             yield Finding("rules", passed, said)
+            if Share(folder).bundle():
+                yield Finding("push", False, _UNFINISHED_PUSH)
             if passed:
                 yield alert_settings(Config(folder), values)
     except BlobgateError as error:

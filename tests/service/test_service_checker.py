@@ -23,7 +23,7 @@ LARGE = GOOD + b"3,4\n" * 2_500_000 + b"4,0\n"
 
 def judge(checker, content, name="a.csv", checks=None, plugin=None, **limits):
     suite = Suite("s", tuple(parse_check(entry, "s") for entry in checks or [qty()]))
-    plugins = Plugins(str(plugin.parent), ((plugin.name, plugin.read_bytes()),)) if plugin else Plugins()
+    plugins = Plugins(((plugin.name, plugin.read_bytes()),)) if plugin else Plugins()
     rules = Rules(Route(match="*", suite="s"), Checkpoint((suite,)), limits=Limits(**limits), plugins=plugins)
     stream = io.BytesIO(content) if isinstance(content, bytes) else content
     arrival = Arrival(run_id="r", validated_at=datetime.now(UTC), file=name, size=stream.seek(0, io.SEEK_END))

@@ -7,6 +7,7 @@ from shutil import copytree
 
 import pytest
 
+from blobgate.cli.deployment import Deployment, ToolError
 from blobgate.cli.local.ports import Response, serve
 from blobgate.cli.local.web import answer
 from blobgate.errors import Outage
@@ -165,6 +166,17 @@ def test_the_command_lints_the_rules_that_are_on_the_share(values, az, blobgate)
     assert [line.split()[1] for line in said.splitlines() if line.startswith("ok")] == [
         "rules", "alerts", "storage", "queues", "site", "topic",
     ]  # fmt: skip
+
+
+def test_a_push_that_was_cut_short_is_named(values, project, az, blobgate, monkeypatch):
+    def lose_the_connection(*_):
+        raise ToolError("The connection was lost.")
+
+    az.set(settings=values)
+    monkeypatch.setattr(Deployment, "delete_rule", lose_the_connection)
+    assert blobgate("push")[0] == 2
+    code, said = blobgate("doctor")
+    assert code == 1 and [line.split()[1] for line in said.splitlines() if line.startswith("WRONG")] == ["push"]
 
 
 def test_a_key_vault_reference_is_no_fault(values, project, tmp_path, blobgate):

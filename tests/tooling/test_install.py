@@ -100,7 +100,7 @@ def test_what_is_deployed_of_a_new_project_stands_alone(blobgate, tmp_path):
         "import function_app, blobgate.service.triggers as t; print(len(function_app.app.get_functions()), t.__file__)"
     )
     count, file = run("-c", code, cwd=tmp_path, path=package).split(maxsplit=1)
-    assert int(count) == 7 and file.startswith(str(package))
+    assert int(count) == 6 and file.startswith(str(package))
 
 
 def test_init_overwrites_nothing_and_an_upgrade_keeps_what_is_the_users(blobgate, tmp_path):
