@@ -149,6 +149,7 @@ def _learned(
         remarks += _listed("Kept, as you wrote, edited or adopted it", [c for c in relearned.kept if c in suite.checks])
         remarks += _listed("Replaced by --define", [c for c in relearned.kept if c not in suite.checks])
         remarks += _listed("Replaced, with any edit that you made to it", relearned.maybe_edited)
+        remarks += [f"Checked from now on, unless you give --exclude: {name}" for name in relearned.new_columns]
     return _Learned(suite, remarks + _on_privacy(suite))
 
 

@@ -17,11 +17,13 @@ class Relearned(NamedTuple):
     """A suite that was learned anew, and what became of the earlier one's checks.
 
     `kept` are the operator's. `maybe_edited` are gone, and bore no fingerprint that could show an edit.
+    `new_columns` had no check before, perhaps because they were left out on purpose.
     """
 
     suite: Suite
     kept: list[Check]
     maybe_edited: list[Check]
+    new_columns: list[str]
 
 
 def marked(check: Check) -> Check:
@@ -49,7 +51,13 @@ def relearn(earlier: Suite, learned: Suite) -> Relearned:
         for check in earlier.checks
         if check not in kept and LEARNED not in check.meta and not _is_among(check, learned)
     ]
-    return Relearned(suite, kept, maybe_edited)
+    known = _checked_columns(earlier)
+    new_columns = [name for name in _checked_columns(learned) if name not in known]
+    return Relearned(suite, kept, maybe_edited, new_columns)
+
+
+def _checked_columns(suite: Suite) -> list[str]:
+    return list(dict.fromkeys(name for check in suite.checks for name in check.columns))
 
 
 def _is_the_profilers(check: Check) -> bool:

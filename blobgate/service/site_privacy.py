@@ -10,7 +10,7 @@ from blobgate.rules import Route, Routing
 from blobgate.service.site_store import Pages
 
 # A rebuild that has not ended by then is taken for lost, and another starts.
-_LONGEST_REBUILD = timedelta(hours=6)
+_LONGEST_REBUILD = timedelta(hours=1)
 _NO_RESULT = "It showed cell values, and the result from which it could be written again has been deleted."
 _NO_SUITE = "The suite is no longer on the config share, or does not load."
 

@@ -223,6 +223,12 @@ def test_learning_anew_names_each_check_of_the_first_release_that_it_replaces(co
     assert replaced.startswith("Replaced, with any edit that you made to it: price must be between -7 and")
 
 
+def test_learning_anew_names_a_column_that_was_left_out_before(command):
+    command("add", *SAMPLES, "--exclude", "hours")
+    assert "Checked from now on" not in command("add", *SAMPLES, "--force", "--exclude", "hours")[1]
+    assert "Checked from now on, unless you give --exclude: hours\n" in command("add", *SAMPLES, "--force")[1]
+
+
 def test_a_suite_that_does_not_load_is_not_overwritten(command):
     command("add", *SAMPLES)
     SUITE.write_text(SUITE.read_text()[:-20])
