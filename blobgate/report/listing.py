@@ -181,12 +181,14 @@ class Listing(BaseModel):
     def split(self) -> "Listing | None":
         """Moves the older runs of a full page to a new one.
 
-        That is named after its content, so workers that split at once either agree or do not collide.
+        That is named after its content, so workers that split at once either agree or do not collide. The name
+        of this page counts too: a page may split off the very runs that it was named after.
         """
         if len(self.runs) <= 2 * PAGE:
             return None
         self.runs, rest = self.runs[:PAGE], self.runs[PAGE:]
-        name = f"older-{_digest(repr([self.feed, self.older, [(e.at.timestamp(), e.href) for e in rest]]))}.html"
+        content = [self.name, self.older, [(entry.at.timestamp(), entry.href) for entry in rest]]
+        name = f"older-{_digest(repr(content))}.html"
         page = Listing(name=name, feed=self.feed, runs=rest, floor=self.floor, older=self.older)
         self.floor, self.older = self.runs[-1].key, name
         return page

@@ -8,6 +8,7 @@ import pytest
 from azure.core.exceptions import ResourceNotFoundError, ServiceRequestError
 
 from blobgate.report.listing import PAGE, Listing, page_name
+from blobgate.report.pages import listing_in
 from blobgate.result import Band, Problem
 from blobgate.rules import Config, Rules
 from blobgate.service.site import Site
@@ -80,6 +81,17 @@ def test_runs_in_any_order_end_up_in_order_of_time(account, small_pages):
         site.record_run(run(number, feed=None), Rules())
     assert account.files() == newest_first(numbers)
     assert max(len(page.runs) for page in account.chain()) <= 6
+
+
+def test_an_older_page_that_splits_never_links_to_itself(account, small_pages):
+    """The late runs fall between the two pages, so the second page splits off the very runs that it began with."""
+    site = account.site()
+    numbers = [0, 1, 2, 3, 10, 11, 12, 4, 5, 6]
+    for number in numbers:
+        site.record_run(run(number, feed=None), Rules())
+    second = listing_in(account.page(listing_in(account.page().encode()).older).encode())
+    assert second.older != second.name
+    assert account.files() == newest_first(numbers)
 
 
 @pytest.mark.parametrize("overtaken", [False, True])
