@@ -24,6 +24,8 @@ from blobgate.service.stores.source import Version
 QUIET = timedelta(minutes=2)
 # The sweep fills the queue no further than this, so a backlog is not queued over and over.
 BACKLOG = 2000
+# Each takes two requests, so this many add some seconds to a sweep.
+_FINGERPRINTS_A_SWEEP = 1000
 log = logging.getLogger("blobgate")
 
 
@@ -74,12 +76,15 @@ class _Survey:
         # Hashes keep a million results in under 100 MB.
         self._judged: set[int] = set()
         self._errors: dict[str, Latest] = {}
+        self._without_fingerprint: set[int] = set()
+        self._fingerprints_added = 0
 
     def queue_files(self, room: int) -> int:
         """Queue the blobs that need an outcome, as far as there is room, and return how many."""
         self._read_outputs()
         queued = 0
         for blob, version in _files(self._cloud, BlobName(WATCHED_CONTAINER, "")):
+            self._add_fingerprint(blob, version)
             if self._needs_outcome(blob, version) and queued < room:
                 jobs.send(self._cloud.queue, CheckFile(file=str(blob), cause=Cause.SWEEP))
                 queued += 1
@@ -97,12 +102,21 @@ class _Survey:
                 # It came while routes.yml was broken, or before it was listed under `ignore`.
                 self._cloud.outputs.withdraw(blob, latest)
                 continue
+            if latest.is_from_first_release and latest.fingerprint is None:
+                self._without_fingerprint.add(hash((output_name(blob), latest.etag)))
             if latest.is_error:
                 self._errors[output_name(blob)] = latest
             else:
                 self._judged.add(hash((output_name(blob), latest.seen)))
             if schedule := self._schedule_of(blob):
                 self._sightings[schedule].append(Sighting(latest.upload.modified, checked=True))
+
+    def _add_fingerprint(self, blob: BlobName, version: Version) -> None:
+        """So that setting metadata on a file that the first release judged is no delivery either."""
+        lacks_one = hash((output_name(blob), version.etag)) in self._without_fingerprint
+        if lacks_one and version.md5 and self._fingerprints_added < _FINGERPRINTS_A_SWEEP:
+            self._cloud.outputs.note_fingerprint(blob, version)
+            self._fingerprints_added += 1
 
     def _needs_outcome(self, blob: BlobName, version: Version) -> bool:
         if hash((output_name(blob), version.etag)) in self._judged:

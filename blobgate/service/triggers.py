@@ -20,7 +20,7 @@ from blobgate.service.runs.advance import advance
 from blobgate.service.settings import Settings
 from blobgate.service.stores import blobs
 from blobgate.service.stores.runs import HOLD, Busy
-from blobgate.service.stores.source import Superseded
+from blobgate.service.stores.source import Superseded, current_version
 
 log = logging.getLogger("blobgate")
 # It would add two records a request to the app's log.
@@ -46,10 +46,8 @@ def on_blob(cloud: Cloud, container: str, name: str) -> None:
         try:
             _handle(cloud, [job])
         except Outage:
-            # The host's own tries come with no wait between them, and end in a poison queue that every app on the
-            # account shares, so that no function of ours may read it. Our own queue has neither fault.
             with suppress(BlobgateError), blobs.outages():
-                jobs.send(cloud.queue, job, HOLD.total_seconds())
+                _hand_to_queue(cloud, job)
             raise
 
 
@@ -76,6 +74,18 @@ def on_timer(cloud: Cloud) -> None:
     with blobs.outages():
         sweep.sweep(cloud)
         web.withdraw_values(cloud)
+
+
+def _hand_to_queue(cloud: Cloud, job: Job) -> None:
+    """Give a blob trigger that met an outage the queue's tries as well.
+
+    The host's own come with no wait, and end in a poison queue that every app on the account shares, so that no
+    function of ours may read it.
+    """
+    queue = cloud.queue
+    if isinstance(job, CheckFile):
+        job = job.pinned_to(current_version(cloud.blob(job.blob)))
+    jobs.send(queue, job, HOLD.total_seconds())
 
 
 def _jobs(body: bytes, message_id: str | None) -> list[Job]:

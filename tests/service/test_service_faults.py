@@ -125,7 +125,10 @@ def test_a_dead_workers_claim_delays_a_file_by_one_hold(rig, wire, delayed, foun
     assert (rig.sweep(), rig.events, delayed) == ([], [], [30])
     rig.route(on_pass={"move_to": "clean"})
     rig.wait(seconds=30)
-    rig.tell(message) if found_by == "its message" else rig.sweep()
+    if found_by == "its message":
+        rig.tell(message)
+    else:
+        rig.sweep()
     assert (rig.statuses(), rig.names("clean"), rig.open_runs()) == (["passed"], ["a.csv"], [])
 
 

@@ -5,6 +5,7 @@ import shutil
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+import jsonschema
 import pytest
 from service_rig import Rig, qty
 from typer.testing import CliRunner
@@ -125,6 +126,21 @@ def test_an_error_is_not_announced_again_because_its_wording_has_changed(old, mo
     old.sweep()
     revalidate_all(old)
     assert subjects(old) == [OWED_EVENT]
+
+
+def test_setting_metadata_on_its_files_is_no_delivery(old):
+    old.sweep()
+    for name in old.names("data"):
+        old.touch(name)
+    old.skew = max(old.skew, timedelta(minutes=3))
+    assert len(old.sweep()) == len(old.names("data"))
+    assert [subject for subject in subjects(old) if subject.startswith("data/")] == [OWED_EVENT]
+
+
+def test_its_events_fit_the_published_schema(old):
+    schema = json.loads((Path(__file__).parents[2] / "schemas" / "event.schema.json").read_bytes())
+    for event in old.facts["events"]:
+        jsonschema.validate(event, schema)
 
 
 def test_a_real_change_of_the_rules_still_counts(old):

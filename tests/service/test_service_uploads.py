@@ -7,6 +7,8 @@ import pytest
 from azure.core.exceptions import HttpResponseError
 from service_rig import BAD, GOOD, at, qty, storage_event
 
+from blobgate import Outage
+
 MOVES = {"on_pass": {"move_to": "clean"}, "on_fail": {"move_to": "quarantine"}}
 
 
@@ -101,6 +103,8 @@ def test_a_move_spares_the_blocks_of_the_next_upload(rig):
     rig.put("a.csv", BAD)
     rig.cloud.data.get_blob_client("a.csv").stage_block("1", GOOD)
     rig.trigger("a.csv")
+    # On Azure, deleting the blob would discard the blocks.
+    assert rig.names("data") == ["a.csv"]
     rig.cloud.data.get_blob_client("a.csv").commit_block_list(["1"])
     rig.trigger("a.csv")
     assert (rig.read("quarantine", "a.csv"), rig.read("clean", "a.csv"), rig.names("data")) == (BAD, GOOD, [])
@@ -111,12 +115,15 @@ def test_a_move_spares_the_blocks_of_the_next_upload(rig):
 def test_setting_metadata_is_no_delivery(rig, name, in_blocks):
     rig.route(on_pass={"copy_to": "clean"})
     rig.cloud.account.create_container("clean")
-    put_in_blocks(rig, name, GOOD) if in_blocks else rig.put(name, GOOD)
+    if in_blocks:
+        put_in_blocks(rig, name, GOOD)
+    else:
+        rig.put(name, GOOD)
     rig.trigger(name)
     rig.wait(minutes=3)
-    for _ in range(2):
+    for look in (rig.sweep, lambda: rig.revalidate(name)):
         rig.touch(name)
-        rig.revalidate(name) if in_blocks else rig.sweep()
+        look()
         assert rig.sweep() == []
     rig.touch(name)
     rig.tell(storage_event(name, eTag=rig.events[0]["data"]["etag"], contentLength=len(GOOD)))
@@ -141,6 +148,19 @@ def test_metadata_that_is_set_between_the_verdict_and_the_copy_loses_nothing(rig
     rig.sweep()
     assert (rig.statuses(), rig.read("clean", "a.csv")) == (["passed"], GOOD)
     assert rig.names("data") == (["a.csv"] if way == "copy_to" else [])
+
+
+def test_a_file_that_is_marked_between_a_triggers_tries_is_one_delivery(rig, wire, delayed):
+    def lose_the_site():
+        raise Outage("The site's account is away.")
+
+    at(wire, "PUT", "index.html", lose_the_site)
+    with pytest.raises(Outage):
+        rig.arrive("a.csv", GOOD)
+    rig.touch("a.csv")
+    rig.trigger("a.csv")
+    rig.tell(*rig.queued())
+    assert (rig.statuses(), rig.open_runs()) == (["passed"], [])
 
 
 def test_the_same_bytes_sent_again_are_a_delivery(rig):

@@ -7,12 +7,17 @@ import signal
 import subprocess
 import sys
 import threading
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
 from urllib.request import urlopen
 
 import psutil
 import pytest
+from azure.storage.blob import BlobServiceClient
 from azure.storage.queue import QueueClient
+
+from blobgate.cli.local.functions import Function
+from blobgate.cli.local.host import Host
 
 DEV = [sys.executable, "-m", "blobgate", "dev", "--port", "0", "--storage-port", "0"]
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="Windows cannot send Ctrl-C to one process")
@@ -80,3 +85,22 @@ def test_dev_serves_every_trigger_keeps_its_data_and_stops_all_it_started(projec
         assert bad.name in fetch(dev.index)
         dev.terminate()
         assert dev.wait() == 0
+
+
+def test_the_local_host_raises_a_trigger_for_each_upload_and_none_for_metadata(storage):
+    calls = []
+    blob = Function("on_blob", {"type": "blobTrigger", "path": "data/{name}"}, calls.append)
+    with BlobServiceClient.from_connection_string(storage) as account:
+        file = account.create_container("data").get_blob_client("a.csv")
+
+        def upload():
+            file.upload_blob(b"a\n1\n", overwrite=True)
+
+        counts = []
+        with closing(Host([blob], {}, storage)) as host:
+            for change in (upload, upload, lambda: file.set_blob_metadata({"loaded": "yes"}), upload):
+                change()
+                host.poll(datetime.now(UTC))
+                host.wait()
+                counts.append(len(calls))
+    assert counts == [1, 2, 2, 3]

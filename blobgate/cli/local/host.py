@@ -38,7 +38,9 @@ class _Version(NamedTuple):
         if earlier is None:
             return True
         same_file = (self.created, self.content) == (earlier.created, earlier.content)
-        return self.etag != earlier.etag and not (same_file and self.metadata != earlier.metadata)
+        # An upload clears the metadata, unless it brings its own.
+        metadata_was_set = bool(self.metadata) and self.metadata != earlier.metadata
+        return self.etag != earlier.etag and not (same_file and metadata_was_set)
 
 
 class Host:

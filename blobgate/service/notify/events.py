@@ -17,6 +17,9 @@ class _Value(BaseModel):
 class Verdict(_Value):
     """The outcome of one run."""
 
+    # The events of the first release have no `sha256`, and must still fit the schema.
+    model_config = ConfigDict(json_schema_serialization_defaults_required=False)
+
     file: str = Field(description="The container and the blob's name.")
     etag: str | None = Field(description="The version that was checked. The blob may have been replaced since.")
     success: bool
@@ -29,7 +32,9 @@ class Verdict(_Value):
     result_url: str = Field(description="The full result. Reading it takes access to the container `runs`.")
     location: str | None = Field(description="Where `on_pass` or `on_fail` put the version that was checked.")
     size: int | None
-    sha256: str | None = Field(description="Of the bytes that were checked. Null where the file was not read.")
+    sha256: str | None = Field(
+        default=None, description="Of the bytes that were checked. Null where the file was not read."
+    )
     rows: int | None
     bad_rows: int
     problems: int

@@ -9,7 +9,7 @@ from blobgate.service.notify.targets import Target
 
 DEADLINE_SECONDS = 15.0
 # A try that is past its deadline cannot be stopped, so each address may tie up only this many threads.
-_MOST_AT_ONCE = 8
+_MOST_AT_ONCE = 32
 _TONES = {"passed": "success", "warned": "warning", "failed": "failure", "error": "failure"}
 
 _slots: defaultdict[str, threading.Semaphore] = defaultdict(lambda: threading.Semaphore(_MOST_AT_ONCE))

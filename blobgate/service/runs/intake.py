@@ -11,7 +11,7 @@ from blobgate.service.jobs import Cause, CheckFile
 from blobgate.service.runs import ids, uploads
 from blobgate.service.runs.advance import advance
 from blobgate.service.runs.judging import Start, rules_for
-from blobgate.service.runs.record import Run
+from blobgate.service.runs.record import Run, Step
 from blobgate.service.runs.uploads import UploadState
 from blobgate.service.stores.outputs import Latest, Sight, Upload
 from blobgate.service.stores.runs import HOLD, Busy
@@ -53,6 +53,7 @@ class _Intake:
         self._rules = rules
         self._out_of_tries = rules.fault is _OUT_OF_TRIES
         self._sight: Sight = cloud.outputs.look(job.blob)
+        self._etag_of_event = job.etag
         self._job = job.pinned_to(self._sight.version)
 
     def run(self) -> None:
@@ -81,8 +82,7 @@ class _Intake:
         fingerprint = latest.fingerprint
         if fingerprint is None:
             return False
-        repeats_an_event = self._job.etag in (latest.etag, latest.upload.etag)
-        if self._job.announces(version) and not repeats_an_event:
+        if self._job.announces(version) and not self._may_be_a_repeat(latest):
             return False
         if version.etag == latest.seen:
             return True
@@ -90,6 +90,14 @@ class _Intake:
             return False
         self._cloud.outputs.note_same_content(self._job.blob, latest, version)
         return True
+
+    def _may_be_a_repeat(self, latest: Latest) -> bool:
+        """Whether an upload's event can be the one that led to this output."""
+        if self._etag_of_event:
+            return self._etag_of_event in (latest.etag, latest.upload.etag)
+        # The blob trigger names no version, but the host calls it again for as long as a step fails.
+        run = self._cloud.run_store.open_run(latest.run_id)
+        return run is not None and Step.CLEAR not in run.done
 
     def _wants_another_run(self, latest: Latest) -> bool:
         if self._out_of_tries:

@@ -97,4 +97,6 @@ class Publication:
 
     def _advance(self, run: Run, made: Judgement, rules: Rules) -> Result:
         run.take_duties_from(rules)
+        if run.duties and run.duties.drift:
+            self._cloud.history.open(run.duties.drift, self._cloud.config)
         return advance(self._cloud, made.result.run_id, Start(run, rules, None, made)) or made.result

@@ -183,6 +183,13 @@ class Outputs:
             self._output, output_name(blob), latest.metadata | {"seen": version.etag}, latest.output_etag
         )
 
+    def note_fingerprint(self, blob: BlobName, version: Version) -> None:
+        """For an output of the first release, which stored none. Call it while the blob is still that version."""
+        latest = self.latest(blob)
+        if latest and latest.etag == version.etag and latest.fingerprint is None:
+            metadata = latest.metadata | Fingerprint.of(version, None).to_metadata()
+            blobs.set_metadata(self._output, output_name(blob), metadata, latest.output_etag)
+
     def note_moved(self, blob: BlobName, run_id: str) -> None:
         """The blob is gone, so whatever has its name from now on is a new upload, even with the same bytes."""
         latest = self.latest(blob)
