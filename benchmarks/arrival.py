@@ -21,8 +21,8 @@ from azure.core.messaging import CloudEvent
 from benchmarks import bed
 from blobgate.cli.local.azurite import run_azurite
 from blobgate.cli.local.topic import run_topic
+from blobgate.runners.isolated.checker import Checker
 from blobgate.service import triggers
-from blobgate.service.checker import Checker
 from blobgate.service.cloud import Cloud
 from blobgate.service.settings import Settings
 from blobgate.service.stores.runs import Judgement

@@ -19,8 +19,8 @@ from azure.core.exceptions import HttpResponseError
 from azure.functions.queue import QueueMessage
 
 from blobgate import Outage
+from blobgate.runners.isolated.checker import Checker
 from blobgate.service import triggers
-from blobgate.service.checker import Checker
 from blobgate.service.cloud import Cloud
 from blobgate.service.settings import Settings
 

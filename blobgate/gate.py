@@ -16,13 +16,16 @@ from blobgate.errors import Outage, RulesError
 from blobgate.outcome import conclude, refusal
 from blobgate.result import Arrival, Problem, Result
 from blobgate.rules import Config, Rules
+from blobgate.sinks import Sink
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from blobgate.reading import Table, Wants
+    from blobgate.checks import Plan
+    from blobgate.reading import ReadRequest, Source
 
 Summaries = Sequence[dict[str, Any]]
+Opener = Callable[["ReadRequest"], "Source"]
 
 
 class Gate:
@@ -46,10 +49,8 @@ class Gate:
         if isinstance(source, bytes | bytearray | memoryview):
             name = name or "data.csv"
             return judge(io.BytesIO(source), arrive(name, len(source)), self._config.rules_for(name))
-        from blobgate.reading import read_frame
-
         name = name or "dataframe"
-        return _judge(lambda wants: read_frame(source, wants), arrive(name), self._config.rules_for(name), ())
+        return _judge_frame(source, arrive(name), self._config.rules_for(name))
 
 
 def routed_name(config: Config, path: Path) -> str:
@@ -71,24 +72,38 @@ def arrive(name: str, size: int | None = None) -> Arrival:
 def warm_up() -> None:
     """Import GX and pandas ahead of the first file."""
     import_module("blobgate.findings")
+    import_module("blobgate.reading.formats.registry")
 
 
-def judge(stream: BinaryIO, arrival: Arrival, rules: Rules, history: Summaries = ()) -> Result:
-    """Raises only Outage and MemoryError. `history` has the summaries of the feed's accepted files, oldest first."""
+def judge(
+    stream: BinaryIO, arrival: Arrival, rules: Rules, history: Summaries = (), sink: Sink | None = None
+) -> Result:
+    """Raises only Outage and MemoryError.
 
-    def table(wants: "Wants") -> "Table":
-        from blobgate.reading import read
+    `history` has the summaries of the feed's accepted files, oldest first. With `split`, the rows go to `sink`.
+    """
 
-        return read(stream, arrival.file, wants)
+    def open_source(request: "ReadRequest") -> "Source":
+        from blobgate.reading.formats.registry import open_file
+        from blobgate.runners.local import LocalSource
 
-    return _judge(table, arrival, rules, history)
+        return LocalSource(open_file(stream, arrival.file, request))
+
+    return _judge(open_source, arrival, rules, history, sink)
 
 
-def _judge(table: Callable[["Wants"], "Table"], arrival: Arrival, rules: Rules, history: Summaries) -> Result:
+def _judge_frame(frame: "DataFrame", arrival: Arrival, rules: Rules) -> Result:
+    from blobgate.reading.formats.columnar import open_frame
+    from blobgate.runners.local import LocalSource
+
+    return _judge(lambda request: LocalSource(open_frame(frame, request)), arrival, rules, (), None)
+
+
+def _judge(open_source: Opener, arrival: Arrival, rules: Rules, history: Summaries, sink: Sink | None) -> Result:
     if refused := refusal(arrival, rules):
         return refused
     try:
-        return _check(table, arrival, rules, history)
+        return check_source(open_source, arrival, rules, history, sink)
     except (Outage, MemoryError):
         raise
     except Exception as error:
@@ -100,48 +115,71 @@ def _judge(table: Callable[["Wants"], "Table"], arrival: Arrival, rules: Rules, 
         return conclude(arrival, rules, [Problem(code="crash", message=message, detail=str(error)[:300])])
 
 
-def _check(read: Callable[["Wants"], "Table"], arrival: Arrival, rules: Rules, history: Summaries) -> Result:
-    from blobgate.engine import compile_rules, run, suite_results
-    from blobgate.findings import check_results, find, split_rows, unread
+def check_source(
+    open_source: Opener, arrival: Arrival, rules: Rules, history: Summaries = (), sink: Sink | None = None
+) -> Result:
+    """The one way from a file's parts to its result, on this machine and on Spark."""
+    from blobgate.checks import compile_rules
+    from blobgate.findings import unread
     from blobgate.reading import Unreadable
 
-    started = perf_counter()
-    program = compile_rules(rules)
-    if program.faults:
-        return conclude(arrival, rules, program.faults)
-    compiled = perf_counter()
+    watch = _Stopwatch()
+    plan = compile_rules(rules)
+    if plan.faults:
+        return conclude(arrival, rules, plan.faults)
+    watch.lap("rules")
     try:
-        table = read(program.wants)
+        source = open_source(plan.request)
+        watch.lap("read")
+        findings = _findings(plan, source, history, sink)
+        watch.lap("check")
     except Unreadable as error:
-        return conclude(arrival, rules, [error.problem], **unread(program))
-    was_read = perf_counter()
-    done = run(program, table)
-    found = find(done)
+        return conclude(arrival, rules, [error.problem], **unread(plan))
+    return conclude(arrival, rules, timings=watch.laps, **findings)
 
-    assert rules.route
-    more: dict[str, Any] = {}
-    # A row is only known to be good if every critical check saw it.
-    unchecked = any(outcome.not_run and outcome.compiled.check.severity == "critical" for outcome in done.outcomes)
-    if rules.route.split and not unchecked and not done.data.binding.problems:
-        more["split"] = split_rows(table, found.rejected)
-    if rules.route.drift:
-        from blobgate.learning.drift import compare
 
-        moved, more["bands"], more["summary"] = compare(done, rules.route.drift, history)
-        found.problems.extend(moved)
-    timings = {"rules": compiled - started, "read": was_read - compiled, "check": perf_counter() - was_read}
-    return conclude(
-        arrival,
-        rules,
-        found.problems,
-        rows=table.rows + table.left_out,
-        bad_rows=found.bad_rows,
-        read=table.read,
-        place=table.place,
-        notes=found.notes,
-        cells=found.cells,
-        checks=check_results(program, done.outcomes),
-        validations=suite_results(program, done.outcomes),
-        timings={step: round(seconds, 4) for step, seconds in timings.items()},
-        **more,
-    )
+def _findings(plan: "Plan", source: "Source", history: Summaries, sink: Sink | None) -> dict[str, Any]:
+    """The fields of the result that come from the file's rows."""
+    from blobgate.checks import run_plan, suite_results
+    from blobgate.findings import check_results, find, split_rows
+
+    route = plan.rules.route
+    assert route
+    fields: dict[str, Any] = {}
+    moved: list[Problem] = []
+    if route.drift:
+        from blobgate.learning.drift import Sample, compare
+
+        run = run_plan(plan, source, Sample)
+        moved, fields["bands"], fields["summary"] = compare(run, route.drift, history)
+    else:
+        run = run_plan(plan, source)
+    if route.split and sink is not None:
+        try:
+            split_rows(run, source, sink)
+        except BaseException:
+            sink.discard()
+            raise
+    found = find(run)
+    return fields | {
+        "problems": found.problems + moved,
+        "rows": run.account.rows + run.account.broken_count,
+        "bad_rows": found.bad_rows,
+        "read": source.layout.read,
+        "place": source.layout.place,
+        "notes": found.notes,
+        "cells": found.cells,
+        "checks": check_results(plan, run.outcomes),
+        "validations": suite_results(plan, run.outcomes),
+    }
+
+
+class _Stopwatch:
+    def __init__(self) -> None:
+        self.laps: dict[str, float] = {}
+        self._last = perf_counter()
+
+    def lap(self, step: str) -> None:
+        now = perf_counter()
+        self.laps[step] = round(now - self._last, 4)
+        self._last = now

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable, Iterator
 
-from blobgate.engine import rule_faults
+from blobgate.checks import rule_faults
 from blobgate.errors import RulesError
-from blobgate.reading.formats import format_of
+from blobgate.reading.formats.registry import format_of
 from blobgate.rules import Config, Route, Routing, Rules
 from blobgate.rules.routes import glob_matches
 

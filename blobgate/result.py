@@ -7,7 +7,7 @@ message that repeats it. `Result.public()` is the one place that removes them.
 from collections.abc import Iterable
 from datetime import datetime
 from enum import StrEnum
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -18,6 +18,9 @@ from blobgate.privacy.results import without_cell_values, without_rule_values
 PRIVACY_VERSION = 2
 LINES_SHOWN = 20
 MAX_BAD_CELLS = 100_000
+# In characters: of a cell among the bad cells, and of one beside its problem.
+LONGEST_VALUE = 1000
+LONGEST_SHOWN = 200
 
 Severity = Literal["critical", "warning", "info"]
 
@@ -118,12 +121,11 @@ class BadCells(NamedTuple):
     total: int
 
 
-class Split(NamedTuple):
-    """Private. The file's rows as two files, each with the header."""
-
-    extension: str
-    good: bytes
-    bad: bytes
+def cut_value(value: str) -> str:
+    """A cell as a result holds it, so that a few huge ones do not make the result huge."""
+    if len(value) <= LONGEST_VALUE:
+        return value
+    return f"{value[:LONGEST_VALUE]} [cut: {len(value):,} characters in all]"
 
 
 class Arrival(_Value):
@@ -166,9 +168,8 @@ class Result(Arrival):
     summary: dict[str, Any] | None = Field(default=None, description="Private. What drift remembers of this file.")
     timings: dict[str, float] = Field(default={}, description="Seconds spent on each step.")
 
-    # These travel with the object, but are no part of its JSON.
+    # This travels with the object, but is no part of its JSON.
     cells: list[BadCells] = Field(default=[], exclude=True, repr=False)
-    split: Split | None = Field(default=None, exclude=True, repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         """Strict JSON values: no NaN or Infinity."""
@@ -188,10 +189,14 @@ class Result(Arrival):
             if self.privacy_version < PRIVACY_VERSION:
                 result = marked_as_today(result)
             result = without_cell_values(result)
-        update: dict[str, Any] = {"summary": None, "cells": [], "split": None}
+        update: dict[str, Any] = {"summary": None, "cells": []}
         if not own_file:
             update["validations"] = []
         return result.model_copy(update=update)
+
+
+def worst(*severities: Severity) -> Severity:
+    return min(severities, key=get_args(Severity).index)
 
 
 def status_of(problems: Iterable[Problem]) -> Status:

@@ -22,16 +22,20 @@ from blobgate.result import Result
 from blobgate.rules import Config, ReadOptions, Rules, Suite, parse_suite
 from blobgate.rules.documents import parse_document
 from blobgate.rules.routes import faults_of
-from blobgate.service.checker import Checker
+from blobgate.runners.isolated.checker import Checker
+from blobgate.sinks import FolderSink
 
 # A second child process takes seconds to start, which only this many files make up for.
 _MANY_FILES = 200
 
 
-class Source(NamedTuple):
+class LocalFile(NamedTuple):
+    """A file to check. `rows` takes its good and bad rows, where they are wanted."""
+
     location: str
     name: str
     rules: Rules
+    rows: FolderSink | None
 
 
 @dataclass(frozen=True)
@@ -107,7 +111,9 @@ def _existing(path: Path) -> Path:
 
 
 @contextmanager
-def sources_of(files: list[str], name: str | None, choice: Choice, spark: bool) -> Iterator[list[Source]]:
+def sources_of(
+    files: list[str], name: str | None, choice: Choice, spark: bool, keep_rows: bool
+) -> Iterator[list[LocalFile]]:
     """Standard input and pipes are kept in a temporary file for as long as they are needed: readers must seek."""
     with TemporaryDirectory() as scratch:
         locations, names = [], []
@@ -122,17 +128,18 @@ def sources_of(files: list[str], name: str | None, choice: Choice, spark: bool) 
                 _existing(path)
             locations.append(given if "://" in given else str(path))
             names.append(routed or (routed_name(choice.folder, path) if choice.folder else path.name))
-        yield list(map(Source, locations, names, choice.rules(names, list(map(Path, locations)))))
+        sinks = [FolderSink(Path(scratch, f"rows {number}")) if keep_rows else None for number in range(len(files))]
+        yield list(map(LocalFile, locations, names, choice.rules(names, list(map(Path, locations))), sinks))
 
 
-def check_all(sources: list[Source], spark: bool) -> Iterator[tuple[Result, Rules]]:
+def check_all(sources: list[LocalFile], spark: bool) -> Iterator[tuple[Result, Rules]]:
     """In the order given, with progress on a terminal."""
     if spark:
         from blobgate.spark import judge_on_spark
 
-        for location, name, rules in sources:
+        for location, name, rules, rows in sources:
             size = Path(location).stat().st_size if Path(location).is_file() else None
-            yield judge_on_spark(location, arrive(name, size), rules), rules
+            yield judge_on_spark(location, arrive(name, size), rules, sink=rows), rules
         return
     console = Console(file=styled(sys.stderr))
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
@@ -143,11 +150,11 @@ def check_all(sources: list[Source], spark: bool) -> Iterator[tuple[Result, Rule
     overall = progress.add_task(f"{len(sources):,} files", total=len(sources), visible=len(sources) > 1)
     workers = 2 if len(sources) >= _MANY_FILES else 1
 
-    def check(source: Source, size: int) -> Result:
+    def check(source: LocalFile, size: int) -> Result:
         task = progress.add_task("".join(filter(str.isprintable, source.name[-40:])), total=size)
         try:
             with progress.open(source.location, "rb", task_id=task) as stream:
-                return checker.check(stream, arrive(source.name, size), source.rules)
+                return checker.check(stream, arrive(source.name, size), source.rules, sink=source.rows)
         except OSError as error:
             raise BlobgateError(f"{source.location} cannot be read: {error.strerror}.") from None
         finally:

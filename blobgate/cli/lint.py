@@ -18,8 +18,8 @@ def lint(config: ConfigFolder = Path("config")) -> None:
     """
     from blobgate.lint import lint as find_faults
     from blobgate.rules import Config
-    from blobgate.rules.sentences import counted
     from blobgate.service.notify import targets
+    from blobgate.wording import counted
 
     folder = Config(config)
     if faults := find_faults(folder, targets.faults):

@@ -1,6 +1,7 @@
 """What `validate` prints and writes."""
 
 import json
+import shutil
 import sys
 from collections.abc import Callable
 from itertools import count
@@ -35,19 +36,27 @@ def _print_json(result: Result) -> None:
     print(plain_json(result.to_json()), flush=True)
 
 
-def write_folder(folder: Path, checked: list[tuple[Result, Rules]]) -> None:
-    """The site covers all files. With several, the other files go in a numbered folder for each."""
-    from blobgate.report import problems_csv, site_zip
+def folder_of(out: Path, number: int, total: int, result: Result) -> Path:
+    """With several files, each gets a numbered folder. `number` counts from 0."""
+    if total == 1:
+        return out
+    return out / f"{number + 1}-{PurePosixPath(result.file).name}"
 
-    for number, (result, rules) in enumerate(checked, 1):
-        place = folder / f"{number}-{PurePosixPath(result.file).name}" if len(checked) > 1 else folder
-        place.mkdir(parents=True, exist_ok=True)
-        _write_json(place / "validation_report.json", result.to_dict())
-        _write_json(place / "expectation_suite.json", _applied(result, rules))
-        (place / "problems.csv").write_bytes(problems_csv(result))
-        if result.split:
-            (place / f"good.{result.split.extension}").write_bytes(result.split.good)
-            (place / f"bad.{result.split.extension}").write_bytes(result.split.bad)
+
+def write_run(folder: Path, result: Result, rules: Rules, row_files: list[Path]) -> None:
+    from blobgate.report import problems_csv
+
+    folder.mkdir(parents=True, exist_ok=True)
+    _write_json(folder / "validation_report.json", result.to_dict())
+    _write_json(folder / "expectation_suite.json", _applied(result, rules))
+    (folder / "problems.csv").write_bytes(problems_csv(result))
+    for file in row_files:
+        shutil.move(file, folder / file.name)
+
+
+def write_site(folder: Path, checked: list[tuple[Result, Rules]]) -> None:
+    from blobgate.report import site_zip
+
     suites = [suite for _, rules in checked for suite in rules.checkpoint.suites]
     (folder / "data_site.zip").write_bytes(site_zip([result for result, _ in checked], suites))
 

@@ -46,8 +46,8 @@ def profile(
       blobgate profile orders_*.csv --exclude comment --out config/expectations/orders.json
     """
     from blobgate.cli.checking import read_options
-    from blobgate.learning.feed import suite_bytes, write_suite
-    from blobgate.learning.naming import feed_name
+    from blobgate.learning.profiler.feed import suite_bytes, write_suite
+    from blobgate.learning.profiler.naming import feed_name
 
     if out and out.resolve() in {path.resolve() for path in files}:
         raise BlobgateError(f"--out {out} is one of the samples.")
@@ -88,8 +88,8 @@ def add(
     """
     from blobgate.cli.checking import read_options
     from blobgate.gate import arrive, judge
-    from blobgate.learning.feed import plan
-    from blobgate.learning.naming import feed_glob, feed_name
+    from blobgate.learning.profiler.feed import plan
+    from blobgate.learning.profiler.naming import feed_glob, feed_name
     from blobgate.rules import Checkpoint, Rules
 
     names = [path.name for path in files]
@@ -134,8 +134,8 @@ def _learned(
 ) -> _Learned:
     """Learn a suite, and merge in the operator's checks: those of the file that it `replaces`, then those defined."""
     from blobgate.learning import learn, merge
-    from blobgate.learning.feed import earlier_suite
-    from blobgate.learning.origin import relearn
+    from blobgate.learning.profiler.feed import earlier_suite
+    from blobgate.learning.profiler.origin import relearn
 
     defined = _defined(define, config) if define else []
     earlier = earlier_suite(replaces) if replaces else None
@@ -155,7 +155,7 @@ def _learned(
 
 def _defined(define: str, config: Path) -> list["Check"]:
     """The checks of --define. A missing parameter is no fault in them, as a route may come to give it."""
-    from blobgate.engine import rule_faults
+    from blobgate.checks import rule_faults
     from blobgate.learning import parse_defined
     from blobgate.rules import Rules, Suite
 
@@ -174,7 +174,7 @@ def _listed(fate: str, checks: list["Check"]) -> list[str]:
 
 def _on_privacy(suite: "Suite") -> list[str]:
     from blobgate.privacy.checks import is_private
-    from blobgate.rules.sentences import counted
+    from blobgate.wording import counted
 
     private = sum(is_private(check.to_dict()) for check in suite.checks)
     if not private:

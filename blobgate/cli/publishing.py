@@ -2,7 +2,7 @@
 
 import typer
 
-from blobgate.cli.checking import Source
+from blobgate.cli.checking import LocalFile
 from blobgate.errors import BlobgateError
 from blobgate.report.text import plain
 from blobgate.rules.config import WATCHED_CONTAINER
@@ -29,7 +29,7 @@ class Publisher:
             raise BlobgateError("--publish takes one blob's address at a time.")
         return addressed[0].path
 
-    def pin(self, source: Source) -> Publication:
+    def pin(self, source: LocalFile) -> Publication:
         publication = Publication(self._cloud, source.location, source.name)
         if publication.version is None:
             notice = f"There is no blob {publication.blob}, so no blob gets this outcome. --name gives a blob's path."

@@ -17,11 +17,11 @@ def revalidate(
     Example: blobgate revalidate data/orders/2027-01
     """
     from blobgate.report.text import plain
-    from blobgate.rules.sentences import counted
     from blobgate.service import sweep
     from blobgate.service.cloud import Cloud
     from blobgate.service.settings import Settings
     from blobgate.service.stores import blobs
+    from blobgate.wording import counted
 
     count = 0
     with blobs.outages():

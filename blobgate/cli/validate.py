@@ -51,7 +51,7 @@ def validate(
       curl -s https://example.org/trips.csv | blobgate validate - --name trips_2026-03.csv --json
     """
     from blobgate.cli.checking import Choice, check_all, sources_of
-    from blobgate.cli.output import printer, write_folder
+    from blobgate.cli.output import folder_of, printer, write_run, write_site
 
     if config and (suite or auto):
         raise BlobgateError("--config takes the rules from routes.yml, so it cannot go with --suite or --auto.")
@@ -71,15 +71,19 @@ def validate(
 
         publisher = Publisher()
         name = publisher.routed_name(files, name)
-    with sources_of(files, name, choice, spark) as sources:
+    with sources_of(files, name, choice, spark, keep_rows=bool(out or publish)) as sources:
         publications = [publisher.pin(source) for source in sources] if publisher else []
         for number, (result, rules) in enumerate(check_all(sources, spark)):
+            rows = sources[number].rows
+            row_files = rows.files() if rows else []
             if publications:
-                result = publications[number].deliver(result, rules)
+                result = publications[number].deliver(result, rules, row_files)
+            if out:
+                write_run(folder_of(out, number, len(sources), result), result, rules, row_files)
             show(result)
             checked.append((result, rules) if out or junit else (result.public(), rules))
     if out:
-        write_folder(out, checked)
+        write_site(out, checked)
     if junit:
         from blobgate.report import junit_xml
 

@@ -1,20 +1,22 @@
 """Each check with its observed figure. Only counts and shares of rows are known to give no cell away."""
 
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
-from blobgate.engine import Outcome, Program, suite_results
+from blobgate.catalogue import Figure
+from blobgate.checks import Outcome, Plan, suite_results
 from blobgate.result import Chart, CheckResult
-from blobgate.rules.sentences import counted, listing, percent, spoken
+from blobgate.wording import counted, listing, percent, spoken
 
-_COUNTS = ("table_row_count", "table_column_count", "column_unique_value_count")
+_LONGEST_FIGURE = 200
 
 
-def check_results(program: Program, outcomes: list[Outcome]) -> list[CheckResult]:
+def check_results(plan: Plan, outcomes: list[Outcome]) -> list[CheckResult]:
     results = []
-    for suite, outcome in zip(program.suite_names, outcomes, strict=True):
-        compiled, check = outcome.compiled, outcome.compiled.check
-        figure, private = (f"not run: {outcome.not_run}", False) if outcome.not_run else observed(outcome)
+    for suite, outcome in zip(plan.suite_names, outcomes, strict=True):
+        compiled = outcome.compiled
+        check = compiled.check
+        figure, private = observed(outcome)
         results.append(
             CheckResult(
                 suite=suite,
@@ -35,39 +37,62 @@ def check_results(program: Program, outcomes: list[Outcome]) -> list[CheckResult
     return results
 
 
-def unread(program: Program) -> dict[str, Any]:
+def unread(plan: Plan) -> dict[str, Any]:
     """The `checks` and `validations` of a file that could not be read."""
-    skipped = [Outcome(check, not_run="the file could not be read") for check in program.checks]
-    return {"checks": check_results(program, skipped), "validations": suite_results(program, skipped)}
+    skipped = [Outcome(check, not_run="the file could not be read") for check in plan.checks]
+    return {"checks": check_results(plan, skipped), "validations": suite_results(plan, skipped)}
 
 
-def observed(outcome: Outcome) -> tuple[str | None, bool]:
-    """The figure in words, and whether it is private."""
-    result, kind = outcome.result, outcome.compiled.check.kind
+class Observed(NamedTuple):
+    """A check's figure in words, and whether it can give a cell away."""
+
+    words: str | None
+    private: bool = False
+
+
+def observed(outcome: Outcome) -> Observed:
+    if outcome.not_run:
+        return Observed(f"not run: {outcome.not_run}")
+    result = outcome.result
     value = result.get("observed_value")
-    if outcome.compiled.custom and not len(outcome.rows):
-        return (None if value is None else spoken(value)[:200]), True
     if outcome.compiled.custom:
-        return counted(len(outcome.rows), "row"), False
-    if "element_count" in result:
-        count = result["unexpected_count"]
-        return (f"{counted(count, 'row')} ({result['unexpected_percent']:.3g}%)" if count else "no rows"), False
-    if "distinct_values" in kind:
-        missing = result.get("missing_count", result.get("unexpected_count") if "contain" in kind else 0)
-        other = 0 if "contain" in kind else result.get("unexpected_count")
-        parts = [counted(other, "other value")] if other else []
-        return listing(
-            parts + ([f"{counted(missing, 'value')} missing"] if missing else [])
-        ) if other or missing else None, False
-    if value is None or kind == "column_type_to_be":
-        return None, False
-    if kind.startswith("table_columns"):
-        return counted(len(value), "column"), False
-    if "proportion" in kind:
-        return percent(round(value, 6)), False
-    if "quantile" in kind:
-        return "; ".join(map(_figure, value["values"])), True
-    return listing(value) if isinstance(value, list) else _figure(value), not kind.startswith(_COUNTS)
+        if outcome.failing.count:
+            return Observed(counted(outcome.failing.count, "row"))
+        return Observed(None if value is None else spoken(value)[:_LONGEST_FIGURE], private=True)
+    figure = outcome.compiled.entry.figure
+    if figure is Figure.ROWS and result.get("unexpected_count"):
+        return Observed(f"{counted(result['unexpected_count'], 'row')} ({result['unexpected_percent']:.3g}%)")
+    if figure is Figure.ROWS and result:
+        return Observed("no rows")
+    if figure is Figure.SET:
+        return Observed(_set_difference(outcome))
+    if value is None or figure is Figure.NONE:
+        return Observed(None)
+    return _of_value(value, figure)
+
+
+def _of_value(value: Any, figure: Figure) -> Observed:
+    if figure is Figure.COLUMNS:
+        return Observed(counted(len(value), "column"))
+    if figure is Figure.SHARE:
+        return Observed(percent(round(value, 6)))
+    if figure is Figure.QUANTILES:
+        return Observed("; ".join(map(_figure, value["values"])), private=True)
+    return Observed(listing(value) if isinstance(value, list) else _figure(value), private=figure is Figure.VALUE)
+
+
+def _set_difference(outcome: Outcome) -> str | None:
+    result = outcome.result
+    other = result.get("unexpected_count")
+    missing = result.get("missing_count")
+    # A check that only asks for some values to be there has no use for a locator, and finds no others.
+    if outcome.compiled.entry.locator is None:
+        missing = missing or other
+        other = 0
+    parts = [counted(other, "other value")] if other else []
+    if missing:
+        parts.append(f"{counted(missing, 'value')} missing")
+    return listing(parts) if parts else None
 
 
 def _figure(value: Any) -> str:

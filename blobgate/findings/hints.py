@@ -4,9 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Callable
 
-from blobgate.reading.dates import formats_of
-from blobgate.rules import Check, example_of
-from blobgate.rules.sentences import listing
+from blobgate.catalogue import Method
+from blobgate.checks.patterns import unambiguous
+from blobgate.reading.convert.dates import formats_of
+from blobgate.rules import Check
+from blobgate.wording import example_of, listing
 
 MOST_CELLS = 2000
 _SIGNS = "$\u20ac\u00a3\u00a5%"
@@ -34,7 +36,9 @@ def _cause(check: Check) -> Callable[[str], str | None] | None:
     kwargs = check.kwargs
     if "strftime_format" in kwargs:
         return lambda cell: _other_date(cell, kwargs["strftime_format"])
-    if check.kind.endswith("values_to_be_in_set") and isinstance(kwargs.get("value_set"), list):
+    if check.kind in ("column_values_to_be_in_set", "column_distinct_values_to_be_in_set") and isinstance(
+        kwargs.get("value_set"), list
+    ):
         allowed = {value for value in kwargs["value_set"] if isinstance(value, str)}
         folded = {value.casefold() for value in allowed}
         return lambda cell: (
@@ -45,10 +49,10 @@ def _cause(check: Check) -> Callable[[str], str | None] | None:
     if check.kind == "column_values_to_match_regex":
         return lambda cell: (
             "{1} a space at the start or end"
-            if cell != cell.strip() and re.search(kwargs["regex"], cell.strip())
+            if cell != cell.strip() and re.search(unambiguous(kwargs["regex"]), cell.strip())
             else None
         )
-    return _signs if "type" in check.kind else None
+    return _signs if check.entry.method is Method.TYPES else None
 
 
 def _signs(cell: str) -> str | None:

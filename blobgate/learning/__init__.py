@@ -11,7 +11,7 @@ __all__ = ["learn", "merge", "parse_defined"]
 
 def learn(paths: Iterable[Path], name: str, exclude: Collection[str] = (), options: ReadOptions | None = None) -> Suite:
     """A suite that every sample passes. Raises BlobgateError for a sample that cannot be read in full."""
-    from blobgate.learning.profiler import suite_of
-    from blobgate.learning.samples import read_samples
+    from blobgate.learning.profiler.samples import read_samples
+    from blobgate.learning.profiler.suite import suite_of
 
     return suite_of(read_samples(paths, exclude, options or ReadOptions()), name)

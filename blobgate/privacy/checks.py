@@ -7,6 +7,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from blobgate.catalogue import CATALOGUE, PLUGIN, Method
+
 CheckConfig = Mapping[str, Any]
 
 # Keys of a check's `meta`. The profiler writes both. An operator adopts a check by setting `private` to false.
@@ -30,40 +32,6 @@ _VALUELESS_ARGUMENTS = frozenset({
 # The profiler has these ready before it sees a cell, so they tell no more than a type does.
 _STOCK_PATTERNS = ("^[0-9]+$", "[A-Z]", "[a-z]", r"^[^@\s]+@[^@\s]+$")
 
-_SENTENCES = {
-    "column_values_to_be_between": "{columns} must be within the expected range",
-    "column_values_to_be_in_set": "{columns} must be one of the expected values",
-    "column_values_to_not_be_in_set": "{columns} must not be one of the barred values",
-    "column_values_to_not_be_null": "{columns} must not be empty",
-    "column_values_to_be_null": "{columns} must be empty",
-    "column_values_to_be_unique": "{columns} must not repeat a value",
-    "column_values_to_match_regex": "{columns} must have the expected pattern of letters, digits and signs",
-    "column_values_to_match_regex_list": "{columns} must have an expected pattern of letters, digits and signs",
-    "column_values_to_not_match_regex": "{columns} must not match the barred pattern",
-    "column_values_to_not_match_regex_list": "{columns} must match none of the barred patterns",
-    "column_values_to_match_json_schema": "{columns} must be JSON that fits the agreed schema",
-    "column_value_lengths_to_be_between": "{columns} must be of the expected length",
-    "column_value_lengths_to_equal": "{columns} must be of the expected length",
-    "column_distinct_values_to_be_in_set": "{columns} must be one of the expected values",
-    "column_distinct_values_to_contain_set": "{columns} must hold each of the expected values at least once",
-    "column_distinct_values_to_equal_set": "{columns} must hold each of the expected values, and nothing else",
-    "column_most_common_value_to_be_in_set": "the most common value of {columns} must be one of those expected",
-    "column_min_to_be_between": "the lowest value of {columns} must be within the expected range",
-    "column_max_to_be_between": "the highest value of {columns} must be within the expected range",
-    "column_mean_to_be_between": "the mean of {columns} must be within the expected range",
-    "column_median_to_be_between": "the median of {columns} must be within the expected range",
-    "column_sum_to_be_between": "the sum of {columns} must be within the expected range",
-    "column_stdev_to_be_between": "the values of {columns} must vary as much as expected",
-    "column_unique_value_count_to_be_between": "{columns} must have as many different values as expected",
-    "column_proportion_of_unique_values_to_be_between": "{columns} must have the expected share of different values",
-    "column_proportion_of_non_null_values_to_be_between": "{columns} must have the expected share of filled cells",
-    "column_quantile_values_to_be_between": "the percentiles of {columns} must lie in the expected ranges",
-    "column_kl_divergence_to_be_less_than": "{columns} must be spread as agreed",
-    "column_pair_values_to_be_in_set": "{columns} together must be one of the expected pairs",
-    "multicolumn_sum_to_equal": "{columns} must add up to the expected total",
-    "table_row_count_to_be_between": "the number of rows must be within the expected range",
-}
-
 
 def is_withheld(check: CheckConfig, show_values: bool) -> bool:
     """Whether the check's values are kept from senders. `show_values` lifts that for all but a long set."""
@@ -84,7 +52,7 @@ def is_private(check: CheckConfig) -> bool:
 
 def tells_of_cells(check: CheckConfig) -> bool:
     """Whether this check, if learned, says more of the samples than their columns, types and numbers of rows."""
-    if check["type"].startswith(("expect_table_row_count", "expect_table_column_count")):
+    if CATALOGUE.get(check["type"].removeprefix("expect_"), PLUGIN).method in (Method.ROW_COUNT, Method.COLUMN_COUNT):
         return False
     return not all(_is_stock(name, value) for name, value in _value_arguments(check).items())
 
@@ -109,8 +77,8 @@ def sentence_without_values(check: CheckConfig, columns: list[str]) -> str:
     """What the check demands, as far as that can be said with none of its values."""
     kind = check["type"].removeprefix("expect_")
     subject = " and ".join(columns) or "the file"
-    if kind in _SENTENCES:
-        sentence = _SENTENCES[kind].format(columns=subject)
+    if template := CATALOGUE.get(kind, PLUGIN).bare_sentence:
+        sentence = template.format(columns=subject)
     else:
         sentence = f'{subject} must pass the check "{kind.replace("_", " ")}"'
     mostly = check["kwargs"].get("mostly", 1)

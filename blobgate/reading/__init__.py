@@ -1,7 +1,22 @@
-"""Bytes in, a table out, with its structure problems and line numbers."""
+"""Bytes in, parts out: each row with its line, or else an account of why it is no row of data."""
 
-from blobgate.reading.column import Column, Lens, View
-from blobgate.reading.formats import read, read_frame
-from blobgate.reading.table import Table, Unreadable, Wants
+from blobgate.reading.column import Column, Context, Stated
+from blobgate.reading.part import Part
+from blobgate.reading.request import Projection, ReadRequest, Unreadable
+from blobgate.reading.source import Layout, Reader, Source
+from blobgate.reading.view import Lens, View
 
-__all__ = ["Column", "Lens", "Table", "Unreadable", "View", "Wants", "read", "read_frame"]
+__all__ = [
+    "Column",
+    "Context",
+    "Layout",
+    "Lens",
+    "Part",
+    "Projection",
+    "ReadRequest",
+    "Reader",
+    "Source",
+    "Stated",
+    "Unreadable",
+    "View",
+]

@@ -1,281 +1,318 @@
-"""A column as the checks see it: as text, numbers, dates or booleans."""
+"""One column of one part, which is converted only as far as some check asks."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import cached_property
-from threading import RLock
-from typing import Any, Literal
+import re
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from blobgate.reading.arrays import Mask, Rows, among, mask_of, matching, repetitive, starts_with_space
-from blobgate.reading.cells import EXACT_FLOATS, Cells, Tag, take
-from blobgate.reading.dates import parse_dates
-from blobgate.reading.numbers import Parsed, parse_numbers
-from blobgate.reading.table import Table
+from blobgate.reading.arrays import Mask, Rows, is_text, matching, repetitive
+from blobgate.reading.cells import Cells, Tag
+from blobgate.reading.convert import dates, numbers
+from blobgate.reading.convert.missing import Missing, MissingWords
+from blobgate.reading.convert.numbers import Converted, DecimalMark
+from blobgate.reading.source import Layout
+from blobgate.reading.view import Lens, Memo, View, as_series
+from blobgate.reading.votes import Ballot, Question, Votes
 from blobgate.rules import ReadOptions
 
-Lens = Literal["text", "number", "date", "boolean"]
-
-MISSING_WORDS = frozenset({"NULL", "null", "N/A", "n/a", "#N/A", "NaN", "nan"})
-# Namibia, sodium and an answer on a form, except in a column of numbers or dates.
-_MAYBE_MISSING = frozenset({"NA", "None"})
-_TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
-_TAGS = {"number": Tag.NUMBER, "date": Tag.DATE, "boolean": Tag.BOOLEAN}
-_FILLERS: dict[str, Any] = {"number": np.int64, "date": "M8[us]", "boolean": bool}
+TAGS: dict[Lens, Tag] = {"number": Tag.NUMBER, "date": Tag.DATE, "time": Tag.TIME, "boolean": Tag.BOOLEAN}
+_FILLERS: dict[Lens, Any] = {"number": np.int64, "date": "M8[us]", "time": "M8[us]", "boolean": bool}
+_DECIMAL_COMMA = re.compile(r"\s*[-+]?\d[\d.]*,(\d\d?|\d{4,})\s*")
+# GX compares times in bulk only in nanoseconds, which reach from 1678 to 2261.
+_MICROSECONDS_AS_NANOSECONDS = 2**63 // 1000
 
 
 @dataclass(frozen=True)
-class View:
-    """One value for each entry. With `codes`, entries are distinct cells and `codes` gives each row's entry.
+class Stated:
+    """What the rules say of a column: what it holds, the texts in its value sets, and the format of its dates."""
 
-    An entry is `usable` unless it is missing or `bad`, which means that it did not convert.
-    """
-
-    values: Any  # Text is an Arrow array, all else a NumPy one.
-    usable: Mask
-    codes: Rows | None = None
-    bad: Mask | None = None
-    doubtful: Mask | None = None
-    note: str | None = None
-
-    def by_row(self, flags: Mask) -> Mask:
-        return flags if self.codes is None else flags[self.codes]
-
-    @cached_property
-    def complete(self) -> bool:
-        return bool(self.usable.all())
-
-    @cached_property
-    def filled(self) -> int:
-        """How many rows are usable."""
-        rows = len(self.usable if self.codes is None else self.codes)
-        return rows if self.complete else int(np.count_nonzero(self.by_row(self.usable)))
-
-    @cached_property
-    def entries(self) -> pd.Series:
-        """The usable entries."""
-        if isinstance(self.values, np.ndarray):
-            return _series(self.values if self.complete else self.values[self.usable])
-        return _series(self.values if self.complete else self.values.filter(self.usable))
-
-    def at(self, rows: Rows) -> "View":
-        """Only these rows, which must be in order."""
-        if self.codes is not None:
-            used, codes = np.unique(self.codes[rows], return_inverse=True)
-            return replace(replace(self, codes=None).at(used), codes=codes)
-        values = self.values[rows] if isinstance(self.values, np.ndarray) else take(self.values, rows)
-        return View(values, self.usable[rows], None, None if self.bad is None else self.bad[rows])
-
-    def rows(self) -> pd.Series:
-        """The usable rows."""
-        if self.codes is None:
-            return self.entries
-        return _series(self.values.take(self.codes if self.complete else self.codes[self.by_row(self.usable)]))
-
-    def padded(self, nullable: bool = False) -> pd.Series:
-        """Every row, with nulls where it is not usable. Integers stay exact, and with `nullable` stay integers."""
-        if self.complete:
-            return self.rows()
-        series = _series(self.values if self.codes is None else self.values.take(self.codes))
-        if series.dtype == np.int64 and (nullable or series.abs().max() >= EXACT_FLOATS):
-            series = series.astype("Int64" if nullable else object)
-        return series.where(self.by_row(self.usable))
+    lens: Lens | None = None
+    listed: frozenset[str] = frozenset()
+    date_format: str | None = None
 
 
-def _series(values: pa.ChunkedArray | NDArray[Any]) -> pd.Series:
-    if isinstance(values, np.ndarray):
-        return pd.Series(values, dtype=values.dtype, copy=False)
-    return pd.Series(pd.arrays.ArrowStringArray(Cells(values).text().cast(pa.large_string()), dtype=_TEXT), copy=False)
+@dataclass(frozen=True)
+class Context:
+    """What the columns of one part share."""
+
+    layout: Layout
+    options: ReadOptions
+    ballot: Ballot = field(default_factory=Ballot)
+
+
+class _Entries(NamedTuple):
+    """A column's cells or, with `codes`, its distinct cells."""
+
+    cells: Cells
+    codes: Rows | None
+
+
+def _has_votes(votes: Votes) -> bool:
+    return votes.total() > 0
+
+
+def _own_lens(votes: Votes) -> Lens | None:
+    return next((lens for lens, tag in TAGS.items() if votes.keys() == {tag}), None)
+
+
+_DECIMAL_COMMAS_IN_FILE = Question(_has_votes)
 
 
 class Column:
-    """Makes each view once, from whichever thread asks first.
+    """Makes each view once. It belongs to one thread."""
 
-    `stated` is what the rules make of the column, `listed` the texts in its value sets, and
-    `date_format` the format that a check demands of it.
-    """
-
-    def __init__(
-        self,
-        cells: Cells,
-        table: Table,
-        options: ReadOptions,
-        stated: Lens | None = None,
-        listed: frozenset[str] = frozenset(),
-        date_format: str | None = None,
-    ) -> None:
-        self.stated = stated
-        self._cells, self._options, self._listed, self._date_format = cells, options, listed, date_format
-        self._typed, self._semicolons = table.typed, table.read.get("sep") == ";"
-        self._made: dict[str, Any] = {}
-        self._lock = RLock()
-
-    def _once(self, key: str, make: Callable[[], Any]) -> Any:
-        with self._lock:
-            if key not in self._made:
-                self._made[key] = make()
-            return self._made[key]
+    def __init__(self, name: str, cells: Cells, context: Context, stated: Stated | None = None) -> None:
+        stated = stated or Stated()
+        self.name = name
+        self.cells = cells
+        self.context = context
+        self.stated = stated.lens
+        self.listed = stated.listed
+        self._date_format = stated.date_format
+        self._options = context.options
+        self._typed = context.layout.typed
+        self.memo = Memo()
 
     def release(self) -> None:
         """Free the views. They are made again if they are asked for."""
-        self._made = {}
-
-    def sent(self, rows: Rows) -> list[str]:
-        """The cells of these rows, which must be in order, as the file has them."""
-        return [text or "" for text in self._cells.take(rows).text().to_pylist()]
+        self.memo.clear()
 
     @property
-    def _distinct(self) -> tuple[Cells, Rows | None]:
-        found: tuple[Cells, Rows | None] = self._once("distinct", self._find_distinct)
-        return found
+    def _entries(self) -> _Entries:
+        return self.memo.once("entries", self._find_entries)
 
-    def _find_distinct(self) -> tuple[Cells, Rows | None]:
-        array, tags, codes = self._cells.array, self._cells.tags, None
-        text = array.type in (pa.string(), pa.large_string())
-        if text and tags is None and repetitive(array):
+    def _find_entries(self) -> _Entries:
+        array = self.cells.array
+        if is_text(array.type) and self.cells.tags is None and repetitive(array):
             array = pc.dictionary_encode(array, null_encoding="encode")
-        if pa.types.is_dictionary(array.type):
-            joined = array.combine_chunks()
-            array, codes, text = pa.chunked_array([joined.dictionary]), joined.indices.to_numpy(), True
-        return Cells(pc.utf8_trim_whitespace(array) if text and self._options.trim else array, tags), codes
+        entries = _of_dictionary(array) if pa.types.is_dictionary(array.type) else _Entries(self.cells, None)
+        if self._options.trim and is_text(entries.cells.array.type):
+            trimmed = replace(entries.cells, array=pc.utf8_trim_whitespace(entries.cells.array))
+            return entries._replace(cells=trimmed)
+        return entries
+
+    def entry_texts(self) -> pa.ChunkedArray:
+        return self.memo.once("texts", self._entries.cells.text)
 
     def tagged(self, tag: Tag) -> Mask:
         """The entries that their format calls so."""
-        cells, _ = self._distinct
-        return np.full(len(cells.array), cells.tag == tag) if cells.tags is None else cells.tags == tag
+        mask: Mask = self._entries.cells.all_tags() == tag
+        return mask
+
+    def own(self) -> Lens | None:
+        """What the column is by its format's own account, unless that is text."""
+        return self.memo.once("own", self._find_own)
+
+    def _find_own(self) -> Lens | None:
+        tags = self._entries.cells.all_tags()[self.presence().usable]
+        if not len(tags):
+            return None
+        kinds = [self.cells.tag] if self.cells.tags is None else np.unique(tags).tolist()
+        lens: Lens | None = self.context.ballot.settle(Question(_own_lens, self.name), Counter(kinds))
+        return lens
+
+    def missing(self, lens: Lens | None = None) -> Missing:
+        converted = (lens or self.stated) in ("number", "date", "time")
+        given = None if self._options.null_values is None else frozenset(self._options.null_values)
+        words = MissingWords(self._typed, given, self.listed)
+        return self.memo.once(("missing", converted), lambda: words.find(self._entries.cells, converted))
 
     def presence(self, lens: Lens | None = None) -> View:
         """A view that only tells which entries are filled."""
-        converted = (lens or self.stated) in ("number", "date")
-        view: View = self._once(f"presence {converted}", lambda: self._presence(converted))
-        return view
-
-    def _presence(self, converted: bool) -> View:
-        cells, codes = self._distinct
-        array, options = cells.array, self._options
-        nullable = array.null_count or pa.types.is_floating(array.type)
-        missing = mask_of(array.is_null(nan_is_null=True)) if nullable else np.zeros(len(array), bool)
-        note = None
-        if options.null_values is not None and cells.tag in (Tag.TEXT, Tag.NUMBER):
-            missing = missing | among(cells.text(), frozenset(options.null_values) | {""})
-        elif not self._typed and cells.tag == Tag.TEXT:
-            words = among(text := cells.text(), (MISSING_WORDS | _MAYBE_MISSING | {""}) - self._listed)
-            if words.any() and (unsure := words & among(text, _MAYBE_MISSING)).any():
-                note = f"NA or None, taken as {'missing' if converted else 'text'}"
-                words = words if converted else words & ~unsure
-            missing = missing | words
-            if converted and starts_with_space(text):
-                trimmed = pc.utf8_trim_whitespace(text)
-                missing = missing | among(trimmed, (MISSING_WORDS | _MAYBE_MISSING | {""}) - self._listed)
-        return View(array, ~missing, codes, note=note)
+        missing = self.missing(lens)
+        cells, codes = self._entries
+        key = ("presence", id(missing))
+        return self.memo.once(key, lambda: View(cells.array, ~missing.cells, codes, notes=missing.notes))
 
     def view(self, lens: Lens) -> View:
-        view: View = self._once(lens, lambda: self._text() if lens == "text" else self._convert(lens))
-        return view
+        if lens == "text":
+            return self.memo.once(lens, self._text)
+        return self.memo.once(lens, lambda: self._convert(lens))
 
     def _text(self) -> View:
-        return replace(self.presence(), values=self._distinct[0].text())
+        text = self.entry_texts()
+        booleans = self.tagged(Tag.BOOLEAN)
+        if booleans.any():
+            spelled = pc.if_else(pc.equal(text, "true"), self._spelling_of("true"), self._spelling_of("false"))
+            text = pc.if_else(pa.array(booleans), spelled, text)
+        return replace(self.presence(), values=text, bad=self.missing().errors)
+
+    def _spelling_of(self, boolean: str) -> str:
+        """A real boolean has no letter case. It is spelled as the rules list it, or else as its format shows it."""
+        shown = boolean if self._typed else boolean.upper()
+        listed = sorted(text for text in self.listed if text.lower() == boolean)
+        return listed[0] if listed else shown
 
     def _convert(self, lens: Lens) -> View:
-        (cells, codes), present = self._distinct, self.presence(lens)
+        cells, codes = self._entries
+        present = self.presence(lens)
         if cells.tags is None and (values := _native(cells, lens)) is not None:
-            return View(_narrow(values), present.usable, codes)
-        text, own = cells.text(), self.tagged(_TAGS[lens]) & present.usable
-        # A typed format has its own numbers and booleans. Dates often have to travel in it as text.
-        loose = present.usable & ~own & (self.tagged(Tag.TEXT) if self._typed else True)
-        if self._typed and lens != "date":
-            loose = present.usable & self.tagged(Tag.NUMBER) & (lens == "boolean")
-        size = len(text)
-        values, ok, doubtful, note = np.zeros(size, _FILLERS[lens]), np.zeros(size, bool), None, None
-        for part, spelled in ((own, False), (loose, True)):
-            if not part.any():
-                continue
-            if part.all():
-                values, ok, note, doubtful = self._parse(text, lens, spelled)
-                continue
-            parsed = self._parse(text.filter(part), lens, spelled)
-            values = values.astype(np.result_type(values, parsed.values), copy=False)
-            values[part], ok[part], note = parsed.values, parsed.ok, parsed.note
-            if parsed.doubtful is not None:
-                doubtful = np.zeros(size, bool)
-                doubtful[part] = parsed.doubtful
-        bad = present.usable & ~ok
-        return View(_narrow(values), ok, codes, bad if bad.any() else None, doubtful, note)
+            return View(_narrowed(values), present.usable, codes, notes=present.notes)
+        text = self.entry_texts()
+        own = self.tagged(TAGS[lens]) & present.usable
+        written = self.written_as(lens)
+        if written.all():
+            found = self._parse_written(text, lens)
+        else:
+            found = Converted(np.zeros(len(text), _FILLERS[lens]), np.zeros(len(text), bool))
+            if own.any():
+                found = _filled_in(found, own, _parse_own(text.filter(own), lens))
+            if written.any():
+                found = _filled_in(found, written, self._parse_written(text.filter(written), lens))
+        bad = present.usable & ~found.ok
+        if (errors := self.missing(lens).errors) is not None:
+            bad |= errors
+        notes = found.notes | present.notes
+        return View(_narrowed(found.values), found.ok, codes, bad if bad.any() else None, found.doubtful, notes)
 
-    def _parse(self, text: pa.ChunkedArray, lens: Lens, spelled: bool) -> Parsed:
-        """Cells that are not `spelled` by a person come from their format's own types, in the plain spelling."""
+    def written_as(self, lens: Lens) -> Mask:
+        """The entries that may spell such a value. A typed format has numbers of its own, but often no dates."""
+        present = self.presence(lens).usable
+        if not self._typed:
+            return present & ~self.tagged(TAGS[lens])
         if lens == "number":
-            options = self._options if spelled else ReadOptions(decimal=".", thousands="")
-            return parse_numbers(text, options, self._semicolons)
+            return np.zeros(len(present), bool)
+        return present & self.tagged(Tag.NUMBER if lens == "boolean" else Tag.TEXT)
+
+    def _parse_written(self, text: pa.ChunkedArray, lens: Lens) -> Converted:
+        if lens == "number":
+            return self._parse_numbers(text)
         if lens == "date":
-            return parse_dates(text, self._options.date_format, self._date_format) if spelled else parse_dates(text)
-        true = matching(text, r"(?i)^\s*(true|1)\s*$")
-        return Parsed(true, true | matching(text, r"(?i)^\s*(false|0)\s*$"))
+            return self._parse_dates(text)
+        if lens == "time" and self._date_format:
+            return self._parse_clock_times(text, self._date_format)
+        return _parse_own(text, lens)
+
+    def _parse_clock_times(self, text: pa.ChunkedArray, spelling: str) -> Converted:
+        found = dates.clock_times_in_format(text, spelling)
+        others = ~found.ok
+        return _filled_in(found, others, dates.parse_clock_times(text.filter(others)))
+
+    def _parse_numbers(self, text: pa.ChunkedArray) -> Converted:
+        thousands = self._options.thousands
+        if mark := self._options.decimal or {".": ",", ",": "."}.get(thousands or ""):
+            return numbers.numbers_under(text, mark, thousands)
+        return numbers.parse_numbers(text, self._weights("number"), thousands, self._settle_mark)
+
+    def _weights(self, lens: Lens) -> Rows | None:
+        """How many rows each written entry stands for, where that is not one."""
+        codes = self._entries.codes
+        return None if codes is None else np.bincount(codes)[self.written_as(lens)]
+
+    def _settle_mark(self, votes: Votes) -> DecimalMark:
+        ballot = self.context.ballot
+        layout = self.context.layout
+        if self.stated == "number":
+            ballot.cast(_DECIMAL_COMMAS_IN_FILE, Counter(commas=votes["comma"]))
+        if layout.read.get("sep") == ";":
+            votes["semicolons"] = 1
+        elif votes["."]:
+            first_cells = (cell for row in layout.sample for cell in row)
+            in_first_rows = any(map(_DECIMAL_COMMA.fullmatch, first_cells))
+            votes["beside commas"] = int(in_first_rows or ballot.answer(_DECIMAL_COMMAS_IN_FILE))
+        mark: DecimalMark = ballot.settle(Question(numbers.decimal_mark, self.name), votes)
+        return mark
+
+    def _parse_dates(self, text: pa.ChunkedArray) -> Converted:
+        """Only the route's format counts where there is one. A format that a check demands is tried first."""
+        weights = self._weights("date")
+        spelling = self._options.date_format or self._date_format
+        if not spelling:
+            return dates.parse_dates(text, weights, self._settle_order)
+        found = dates.dates_in_format(text, spelling)
+        others = ~found.ok
+        if self._options.date_format or not others.any():
+            return found
+        weights = None if weights is None else weights[others]
+        rest = dates.parse_dates(text.filter(others), weights, self._settle_order)
+        certain = rest.ok if rest.doubtful is None else rest.ok & ~rest.doubtful
+        return _filled_in(found, others, Converted(rest.values, certain))
+
+    def _settle_order(self, votes: Votes) -> dates.FieldOrder:
+        order: dates.FieldOrder = self.context.ballot.settle(Question(dates.field_order, self.name), votes)
+        return order
 
     def mixed(self, lens: Lens) -> View:
         """Converted where that works beyond doubt, and otherwise as written."""
         view = self.view(lens)
-        if view.doubtful is not None:
-            return self.view("text")
-        if view.bad is None:
+        if view.bad is None and view.doubtful is None:
             return view
-        values = np.array(_series(view.values).astype(object))
-        values[view.bad] = self.view("text").values.filter(view.bad).to_pylist()
-        return View(values, view.usable | view.bad, view.codes, note=view.note)
+        unconverted = np.zeros(len(view.usable), bool)
+        for flags in (view.bad, view.doubtful):
+            if flags is not None:
+                unconverted |= flags
+        values = np.array(as_series(view.values).astype(object))
+        values[unconverted] = self.view("text").values.filter(unconverted).to_pylist()
+        return View(values, view.usable | unconverted, view.codes, notes=view.notes)
 
-    def ordered(self) -> Lens | None:
-        """How the cells are put in order: as what most of them are. None where there are none."""
-        if self.stated in ("number", "date"):
-            return self.stated
-        if not (filled := self.presence("number").filled):
-            return None
-        lenses: tuple[Lens, ...] = ("date", "number") if self._options.date_format else ("number", "date")
-        return next((lens for lens in lenses if 2 * self.view(lens).filled >= filled), "text")
 
-    def own(self) -> Lens | None:
-        """What the column is by its format's own account, unless that is text."""
-        lenses: tuple[Lens, ...] = ("number", "date", "boolean")
-        present = self.presence().usable
-        return next((lens for lens in lenses if present.any() and self.tagged(_TAGS[lens])[present].all()), None)
+def _of_dictionary(array: pa.ChunkedArray) -> _Entries:
+    """Without the entries that no row has, such as those of rows that were left out."""
+    joined = array.combine_chunks()
+    entries = joined.dictionary
+    indices = joined.indices
+    if indices.null_count:
+        indices = indices.cast(pa.int32()).fill_null(len(entries))
+        entries = pa.concat_arrays([entries, pa.nulls(1, entries.type)])
+    codes = indices.to_numpy().astype(np.intp)
+    used = np.zeros(len(entries), bool)
+    used[codes] = True
+    if not used.all():
+        codes = (np.cumsum(used) - 1).take(codes)
+        entries = entries.filter(used)
+    return _Entries(Cells(pa.chunked_array([entries])), codes)
 
-    def natural(self) -> Lens:
-        """What the column is where no check says: numbers only if all cells are, and none is a code like 007."""
-        if known := self.stated or self.own() or (self._typed and "text"):
-            return known
-        cells, _ = self._distinct
-        sample = cells.text().filter(self.presence("number").usable)[:100]
-        if parse_numbers(sample, self._options).ok.all():
-            numbers = self.view("number")
-            if numbers.bad is None and numbers.filled and not matching(cells.text(), r"^\s*(0\d|\+)").any():
-                return "number"
-        return "text"
+
+def _parse_own(text: pa.ChunkedArray, lens: Lens) -> Converted:
+    """For cells in the plain spelling, as a format's own types give it."""
+    if lens == "number":
+        return numbers.numbers_under(text, ".", "")
+    if lens == "date":
+        return dates.parse_dates(text, None, dates.field_order)._replace(notes=frozenset())
+    if lens == "time":
+        return dates.parse_clock_times(text)
+    true = matching(text, r"(?i)^\s*(true|1)\s*$")
+    return Converted(true, true | matching(text, r"(?i)^\s*(false|0)\s*$"))
+
+
+def _filled_in(whole: Converted, among: Mask, more: Converted) -> Converted:
+    """With `more` in the places `among`."""
+    values = whole.values.astype(np.result_type(whole.values, more.values), copy=False)
+    values[among] = more.values
+    whole.ok[among] = more.ok
+    doubtful = whole.doubtful
+    if more.doubtful is not None:
+        doubtful = np.zeros(len(values), bool)
+        doubtful[among] = more.doubtful
+    return Converted(values, whole.ok, whole.notes | more.notes, doubtful)
 
 
 def _native(cells: Cells, lens: Lens) -> NDArray[Any] | None:
     """The values of an array whose own type is what the lens asks for."""
-    array, kind = cells.array, cells.array.type
-    if (cells.tag, lens) == (Tag.BOOLEAN, "number"):
-        return _native(Cells(array.cast(pa.int64())), lens)  # Their mean is the share that is true.
-    if cells.tag != _TAGS[lens] or pa.types.is_decimal(kind) or kind == pa.uint64():
+    array = cells.array
+    kind = array.type
+    if cells.tag != TAGS[lens] or lens == "time" or pa.types.is_decimal(kind) or kind == pa.uint64():
         return None
+    if lens == "boolean":
+        return _as_numpy(array, False)
+    if lens == "number":
+        return _as_numpy(array.cast(pa.int64()) if pa.types.is_integer(kind) else array, 0)
     unit = "ns" if getattr(kind, "unit", None) == "ns" else "us"
-    if lens == "date":
-        array = array.cast(pa.timestamp(unit, getattr(kind, "tz", None)), safe=False).cast(pa.int64())
-    elif pa.types.is_integer(kind):
-        array = array.cast(pa.int64())
-    values: NDArray[Any] = (
-        array.fill_null(False if lens == "boolean" else 0) if array.null_count else array
-    ).to_numpy()
-    return values.view(f"M8[{unit}]") if lens == "date" else values
+    moments = array.cast(pa.timestamp(unit, getattr(kind, "tz", None)), safe=False)
+    return _as_numpy(moments.cast(pa.int64()), 0).view(f"M8[{unit}]")
 
 
-def _narrow(values: NDArray[Any]) -> NDArray[Any]:
-    """GX compares times in bulk only in nanoseconds, which reach from 1678 to 2261."""
-    if values.dtype == "M8[us]" and np.abs(values.view(np.int64)).max(initial=0) < 2**63 // 1000:
+def _as_numpy(array: pa.ChunkedArray, filler: Any) -> NDArray[Any]:
+    values: NDArray[Any] = (array.fill_null(filler) if array.null_count else array).to_numpy()
+    return values
+
+
+def _narrowed(values: NDArray[Any]) -> NDArray[Any]:
+    if values.dtype == "M8[us]" and np.abs(values.view(np.int64)).max(initial=0) < _MICROSECONDS_AS_NANOSECONDS:
         return values.astype("M8[ns]")
     return values

@@ -1,78 +1,97 @@
-"""Where the header is, and which of its names the rules mean."""
+"""Which of a file's columns the rules mean."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from blobgate.reading.table import Table, Wants, fold
-from blobgate.result import Problem
-from blobgate.rules.sentences import listing
-
-SEARCHED_ROWS = 60
-
-
-def locate(rows: Sequence[Sequence[str]], wants: Wants) -> tuple[int, int]:
-    """The header's place among the first rows that are not blank, and how many of the rules' names it has."""
-    place = best = 0
-    for at, row in enumerate(rows[:SEARCHED_ROWS]):
-        if (found := wants.matches(row)) > best and _titles(rows[:at], row, found):
-            place, best = at, found
-        if best == len(wants.folded):
-            break
-    return place, best
-
-
-def _titles(above: Sequence[Sequence[str]], header: Sequence[str], found: int) -> bool:
-    """Whether the rows above could be titles. Data must never be skipped as one."""
-    width = _filled(header)
-    full = [row for row in above if _filled(row) >= width]
-    # In a narrow table, a title such as "Week,12" is as wide as the data.
-    return not full or (found == width <= 2 and len(full) <= 3 and not any(row[0][:1].isdigit() for row in full))
-
-
-def _filled(row: Sequence[str]) -> int:
-    return sum(1 for cell in row if cell.strip())
+from blobgate.reading.account import Account
+from blobgate.reading.request import ReadRequest, fold, parents_of
+from blobgate.reading.source import Layout
 
 
 class Binding(NamedTuple):
-    """`places` gives, for each name of the rules that the file has once, its place in the header.
-
-    A header is `proven` by having all those names, above rows that fit it. Any other may be a row of data, or
-    have run into one, and so must not be quoted in public.
-    """
+    """`places` gives the place in the header of each name of the rules that is there once. Some are `repeated`."""
 
     places: dict[str, int]
     repeated: set[str]
-    proven: bool
-    problems: list[Problem]
 
 
-def bind(table: Table, wants: Wants) -> Binding:
+def unnamed(place: int) -> str:
+    """What pandas calls a column without a heading, and so what suites call it."""
+    return f"Unnamed: {place}"
+
+
+def with_unnamed(header: Sequence[str], request: ReadRequest) -> list[str]:
+    """The header with a name for each blank heading that the rules know by its place."""
+    names = list(header)
+    for place, heading in enumerate(header):
+        if not heading.strip() and fold(unnamed(place)) in request.folded:
+            names[place] = unnamed(place)
+    return names
+
+
+def bind(header: Sequence[str], request: ReadRequest) -> Binding:
     spellings = defaultdict(list)
-    for place, name in enumerate(table.header):
-        spellings[fold(name)].append(place)
-    named = set(wants.names)
-    places, repeated = {}, set()
-    for name in wants.names:
+    for place, heading in enumerate(header):
+        spellings[fold(heading)].append(place)
+    named = set(request.names)
+    binding = Binding({}, set())
+    for name in request.names:
         near = spellings.get(fold(name), [])
-        exact = [place for place in near if table.header[place] == name]
-        found = exact or [place for place in near if table.header[place] not in named]
+        exact = [place for place in near if header[place] == name]
+        found = exact or [place for place in near if header[place] not in named]
         if len(found) == 1:
-            places[name] = found[0]
+            binding.places[name] = found[0]
         elif found:
-            repeated.add(name)
+            binding.repeated.add(name)
+    return binding
 
-    proven = len(places) == len(named) >= 2 and table.rows > 0 and not table.broken
-    others = [n for n, count in Counter(table.header).items() if count > 1 and n.strip() and n not in repeated]
-    lines = [table.header_line] if table.header_line else []
-    problems = [
-        Problem(code="header", column=name, lines=lines, message=_TWICE.format(name)) for name in sorted(repeated)
+
+def column_places(header: Sequence[str], request: ReadRequest) -> dict[str, int]:
+    """The place of each column that can be told from the others, by the name that it has in a part."""
+    binding = bind(header, request)
+    names = {place: name for name, place in binding.places.items()}
+    seen = Counter(header)
+    places = {}
+    for place, heading in enumerate(header):
+        if place in names:
+            places[names[place]] = place
+        elif not heading.strip():
+            places[unnamed(place)] = place
+        elif seen[heading] == 1:
+            places[heading] = place
+    return places | binding.places
+
+
+def final_header(layout: Layout, account: Account, request: ReadRequest) -> list[str]:
+    """The file's columns, once all its rows are read."""
+    if layout.header is None:
+        return _of_records(account, request)
+    # A separator at the end of each row makes a last field that has neither a name nor a value.
+    header = list(layout.header)
+    while len(header) > 1 and not header[-1].strip() and not account.fields.get(unnamed(len(header) - 1)):
+        header.pop()
+    return header
+
+
+def _of_records(account: Account, request: ReadRequest) -> list[str]:
+    if not account.rows:
+        # With no record there is no header either, and so none that could be wrong.
+        return list(request.names)
+    present = set(map(fold, account.fields))
+    hollow = {fold(name) for name, lines in account.fields.items() if not lines}
+    # An object that is null in every record has all the fields that the rules look for in it.
+    implied = [
+        name for name in request.names if fold(name) not in present and not hollow.isdisjoint(parents_of(fold(name)))
     ]
-    if others:
-        message = _TWICE.format(listing(others) if proven else "a name")
-        detail = None if proven else f"Repeated: {listing(others)}."
-        problems.append(Problem(code="header", lines=lines, message=message, detail=detail))
-    return Binding(places, repeated, proven, problems)
+    names = [*account.fields, *implied]
+    objects = {parent for name in names for parent in parents_of(fold(name))}
+    only_objects = (hollow & objects) - request.folded.keys()
+    return _grouped(name for name in names if fold(name) not in only_objects)
 
 
-_TWICE = "The header has {} more than once. Give each column a name of its own."
+def _grouped(names: Iterable[str]) -> list[str]:
+    """In the order first seen, but with each object's fields together."""
+    rank: dict[str, int] = {}
+    keys = {name: [rank.setdefault(step, len(rank)) for step in [*parents_of(name), name]] for name in names}
+    return sorted(keys, key=keys.__getitem__)

@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 from blobgate.report.text import plain
 from blobgate.result import MAX_BAD_CELLS, Result
-from blobgate.rules.sentences import counted
+from blobgate.wording import counted
 
-_LONGEST_VALUE = 1000
 # A spreadsheet set to another separator starts a new cell after any of these, whatever the quotes say.
 _FORMULA = re.compile(r"(?:^|(?<=[;\t\r\n]))(?=[ \"\xa0]*[=+\-@\uff1d\uff0b\uff0d\uff20])|^(?=[\t\r\n])")
 _NEGATIVE = re.compile(r"-[0-9]+(\.[0-9]+)?")
@@ -54,23 +53,17 @@ def _rows(result: Result) -> Iterator[tuple[int | str, str, str, str]]:
             column, reason = _inert(problem.column or ""), _inert(said)
             lines: list[int | str] = [*problem.lines] or [""]
             for place, line in enumerate(lines):
-                yield line, column, _value("".join(problem.values[place : place + 1])), reason
+                yield line, column, _inert("".join(problem.values[place : place + 1])), reason
             if problem.lines and (problem.count or 0) > len(problem.lines):
                 left = counted((problem.count or 0) - len(problem.lines), "more row")
                 yield "", column, "", _inert(f"This list was cut. {left} not listed: {problem.message}")
     for cell in bad_cells(result):
-        yield cell.line, columns[cell.column], _value(cell.value or ""), reasons[cell.reason]
+        yield cell.line, columns[cell.column], _inert(cell.value or ""), reasons[cell.reason]
     for found in result.cells:
         if found.total > len(found.lines):
             left = counted(found.total - len(found.lines), "more cell")
             notice = f"This list was cut at its cap of {MAX_BAD_CELLS:,} cells. {left} not listed: {found.reason}"
             yield "", columns[found.column or ""], "", _inert(notice)
-
-
-def _value(value: str) -> str:
-    if len(value) > _LONGEST_VALUE:
-        value = f"{value[:_LONGEST_VALUE]} [cut: {len(value):,} characters in all]"
-    return _inert(value)
 
 
 def _inert(text: str) -> str:

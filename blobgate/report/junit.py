@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from blobgate.report.story import paired, places
 from blobgate.report.text import plain
 from blobgate.result import LINES_SHOWN, OPERATOR_CODES, Problem, Result
-from blobgate.rules.sentences import counted
+from blobgate.wording import counted
 
 _TOTALS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 

@@ -13,7 +13,7 @@ from markupsafe import Markup, escape
 from blobgate.report import charts, text
 from blobgate.report.listing import INDEX, STRIP, page_name
 from blobgate.report.story import MOST_LISTED, figures
-from blobgate.rules.sentences import counted
+from blobgate.wording import counted
 
 
 def render(template: str, **values: Any) -> str:

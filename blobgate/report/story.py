@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from blobgate.report.text import moment, plain, size, visible
 from blobgate.result import OPERATOR_CODES, CheckResult, Problem, Result, Status
-from blobgate.rules.sentences import counted
+from blobgate.wording import counted
 
 MOST_LISTED = 500
 _FIRST_PLACES = 3

@@ -9,7 +9,7 @@ from rich.text import Text
 from blobgate.report.story import MOST_LISTED, Finding, figures, tell
 from blobgate.report.text import plain
 from blobgate.result import Result, Status
-from blobgate.rules.sentences import counted
+from blobgate.wording import counted
 
 _COLOURS = {Status.PASSED: "green", Status.WARNED: "yellow", Status.FAILED: "red"}
 

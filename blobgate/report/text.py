@@ -3,7 +3,7 @@
 import re
 from datetime import UTC, datetime
 
-from blobgate.rules.sentences import counted
+from blobgate.wording import counted
 
 _VALUE_LENGTH = 120
 # Whatever can move a cursor, reorder a line, or cannot be written as UTF-8 or XML.

@@ -3,7 +3,7 @@
 from blobgate.rules.checkpoints import Action, Checkpoint
 from blobgate.rules.config import Config, Plugins, Rules
 from blobgate.rules.routes import Limits, ReadOptions, Route, Routing
-from blobgate.rules.sentences import allowed, example_of, sentence
+from blobgate.rules.sentences import allowed, sentence
 from blobgate.rules.suites import Check, Suite, parse_check, parse_suite
 
 __all__ = [
@@ -19,7 +19,6 @@ __all__ = [
     "Rules",
     "Suite",
     "allowed",
-    "example_of",
     "parse_check",
     "parse_suite",
     "sentence",

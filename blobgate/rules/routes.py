@@ -57,12 +57,17 @@ class ReadOptions(_Section):
     widths: list[PositiveInt] | None = Field(
         default=None, min_length=1, description="Of each field of a fixed-width file."
     )
+    header_row: int | None = Field(default=None, ge=1, le=10_000, description="The header's line or sheet row.")
+    multiline: bool | None = Field(default=None, description="Whether a quoted cell may run over several lines.")
     sheet: str | None = None
+    records: list[str] | None = Field(
+        default=None, min_length=1, description="The paths of the records in JSON or XML, such as data/items."
+    )
     decimal: Literal[".", ","] | None = None
     thousands: Literal[".", ",", " ", "'", ""] | None = None
     date_format: str | None = Field(default=None, description="strftime codes, such as %d/%m/%Y.")
     null_values: list[str] | None = Field(default=None, description="Replaces the words that mean missing.")
-    total_row: Literal["skip", "keep"] | None = Field(default=None, description="For a last row labelled Total.")
+    total_row: Literal["skip", "keep"] | None = Field(default=None, description="For rows that add up others.")
     trim: bool = Field(default=False, description="Drop the spaces around each cell.")
     allow_empty: bool = Field(default=False, description="Accept a file with no data rows.")
     strict: bool = Field(default=False, description="Fail a file for anything that would be tolerated and noted.")
@@ -71,6 +76,11 @@ class ReadOptions(_Section):
     @classmethod
     def _format_by_any_name(cls, name: Any) -> Any:
         return _FORMAT_NAMES.get(name.lower(), name.lower()) if isinstance(name, str) else name
+
+    @field_validator("records", mode="before", json_schema_input_type=list[str] | str | None)
+    @classmethod
+    def _one_or_several(cls, given: Any) -> Any:
+        return [given] if isinstance(given, str) else given
 
     @field_validator("sep")
     @classmethod
@@ -107,6 +117,12 @@ class ReadOptions(_Section):
             raise ValueError("`decimal` and `thousands` must differ.")
         if self.columns and len(set(self.columns)) < len(self.columns):
             raise ValueError("`columns` gives a name twice.")
+        if self.columns and self.header_row:
+            raise ValueError("give either `columns` or `header_row`.")
+        if self.columns and self.widths and len(self.columns) != len(self.widths):
+            raise ValueError("`columns` and `widths` must have as many entries.")
+        if self.widths and self.format not in (None, "fwf"):
+            raise ValueError("`widths` is only for the `format` fwf.")
         return self
 
 
@@ -241,8 +257,10 @@ class Route(_Section):
 class Limits(_Section):
     """A file past one of these gets the status `error`."""
 
-    max_bytes: PositiveInt = 2_000_000_000
-    max_unpacked_bytes: PositiveInt = 4_000_000_000
+    max_bytes: PositiveInt = 10_000_000_000
+    max_unpacked_bytes: PositiveInt = 20_000_000_000
+    max_workbook_bytes: PositiveInt = Field(default=200_000_000, description="Unpacked, as a workbook is held whole.")
+    max_held_bytes: PositiveInt = Field(default=400_000_000, description="Of the cells that a check needs all at once.")
     max_columns: PositiveInt = 20_000
     max_cell_bytes: PositiveInt = 10_000_000
     max_depth: int = Field(default=64, ge=1, le=200, description="Of nesting in JSON and XML.")

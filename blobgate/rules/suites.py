@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any, get_args
 
+from blobgate.catalogue import CATALOGUE, PLUGIN, ColumnUse, Entry
 from blobgate.errors import RulesError
 from blobgate.result import Severity
 from blobgate.rules.digests import digest_of
@@ -37,10 +38,15 @@ class Check:
     def kind(self) -> str:
         return self.type.removeprefix("expect_")
 
+    @property
+    def entry(self) -> Entry:
+        """Its row in the catalogue. A type that is not there can only be a plugin's."""
+        return CATALOGUE.get(self.kind, PLUGIN)
+
     @cached_property
     def columns(self) -> list[str]:
         """The columns whose cells it reads. A check on the header alone has none."""
-        if self.kind.startswith("table_") or self.kind == "column_to_exist":
+        if self.entry.use is ColumnUse.NONE:
             return []
         given = [self.kwargs.get(key) for key in COLUMN_ARGUMENTS]
         names = [name for value in given for name in (value if isinstance(value, list) else [value])]

@@ -1,16 +1,20 @@
 """What GX users mean by the names they write in type checks."""
 
 import re
-from typing import Literal
+from typing import Literal, NamedTuple
 
-Holding = Literal["integer", "number", "boolean", "date", "text", "binary", "nested"]
+from blobgate.wording import counted
 
-HOLDINGS: dict[Holding, str] = {
+Holding = Literal["integer", "number", "boolean", "date", "time", "text", "object", "binary", "nested"]
+
+_PHRASES: dict[Holding, str] = {
     "integer": "whole numbers",
     "number": "numbers",
     "boolean": "true or false",
     "date": "dates",
+    "time": "times of day",
     "text": "text",
+    "object": "text",
     "binary": "binary data",
     "nested": "lists or objects",
 }
@@ -21,21 +25,88 @@ _NAMES: dict[Holding, str] = {
     "number": r"float(\d+|_)?|(long)?double([ _]precision)?|real|(big)?numeric|number|decimal\d*|half|single",
     "boolean": r"bool(ean|_|8)?|bit",
     "date": r"date\d*|datetime(\d+|tz)?|timestamp(_?[nl]?tz)?",
-    "text": r"str(_|ing_?)?|large_string|utf8|unicode_?|object_?|o|n?text|n?(var)?char|character.*|categor(y|ical)",
+    "time": r"time(32|64)?",
+    "text": r"str(_|ing_?)?|large_string|utf8|unicode_?|n?text|n?(var)?char2?|character.*|categor(y|ical)",
+    "object": r"object_?|o",
     "binary": r"bytes_?|(var)?binary|blob",
     "nested": r"list|array|ndarray|dict|map|struct",
 }
+# How many bits the whole numbers have whose name does not say. INTEGER has other sizes in other databases.
+_BITS = {"byte": 8, "byteint": 8, "short": 16, "smallint": 16, "mediumint": 24, "long": 64, "bigint": 64}
+# Signed in MySQL, and unsigned in SQL Server.
+_TINYINT = range(-128, 256)
+_EXACT_NUMBERS = r"(big)?numeric|number|decimal\d*"
 
 
-def holding(name: str) -> Holding | None:
+class ColumnType(NamedTuple):
+    """What cells hold and, where the name states it, how large they may be."""
+
+    holds: Holding
+    whole_range: range | None = None
+    whole_digits: int | None = None
+    decimals: int | None = None
+    length: int | None = None
+
+    @property
+    def phrase(self) -> str:
+        if self.whole_range and self.whole_range.stop < 2**63:
+            return f"whole numbers from {self.whole_range.start:,} to {self.whole_range.stop - 1:,}"
+        if self.whole_range and not self.whole_range.start:
+            return "whole numbers from 0"
+        if self.whole_digits is not None:
+            after = f" before the point and {self.decimals} after it" if self.decimals else " and no decimals"
+            return f"numbers with at most {counted(self.whole_digits, 'digit')}{after}"
+        if self.length is not None:
+            return f"text of at most {counted(self.length, 'character')}"
+        return _PHRASES[self.holds]
+
+
+def column_type(name: str) -> ColumnType | None:
     """None for a name that is no type we know."""
-    bare = re.sub(r"^(np|numpy|pd|pandas|datetime|decimal)\.|[\[(].*|d?type(\(\))?$", "", name.strip().lower())
-    return next((kind for kind, names in _NAMES.items() if re.fullmatch(names, bare)), None)
+    name = name.strip().lower()
+    bare = re.sub(r"^(np|numpy|pd|pandas|datetime|decimal)\.|\s*[\[(].*|d?type(\(.*\))?$", "", name)
+    holds = next((kind for kind, names in _NAMES.items() if re.fullmatch(names, bare)), None)
+    if holds is None:
+        return None
+    bracket = re.search(r"\(\s*(?:\w+=)?(\d+)\s*(?:,\s*(?:\w+=)?(\d+)\s*)?(?:char\s*)?\)", name)
+    if holds == "integer":
+        return ColumnType(holds, whole_range=_range_of("int32" if name.startswith("integertype") else bare))
+    if bracket and re.fullmatch(_EXACT_NUMBERS, bare):
+        decimals = int(bracket[2] or 0)
+        return ColumnType(holds, whole_digits=int(bracket[1]) - decimals, decimals=decimals)
+    if bracket and holds == "text":
+        return ColumnType(holds, length=int(bracket[1]))
+    return ColumnType(holds)
+
+
+def _range_of(name: str) -> range | None:
+    if name == "tinyint":
+        return _TINYINT
+    signed = name.removeprefix("u")
+    sized = re.fullmatch(r"int(8|16|32|64)", signed)
+    bits = int(sized[1]) if sized else _BITS.get(signed)
+    if bits is None:
+        return None
+    if name.startswith("u"):
+        return range(2**bits)
+    return range(-(2 ** (bits - 1)), 2 ** (bits - 1))
+
+
+def column_types(names: list[object]) -> list[ColumnType]:
+    """The known ones among the names, without those that another of them takes in."""
+    kinds = list(dict.fromkeys(filter(None, (column_type(str(name)) for name in names))))
+    kept = [kind for kind in kinds if not any(other != kind and _takes_in(other, kind) for other in kinds)]
+    return sorted(kept, key=lambda kind: list(_NAMES).index(kind.holds))
+
+
+def _takes_in(wide: ColumnType, narrow: ColumnType) -> bool:
+    if wide == ColumnType(wide.holds):
+        return wide.holds == narrow.holds or (wide.holds, narrow.holds) == ("number", "integer")
+    if wide.whole_range and narrow.whole_range:
+        return wide.whole_range.start <= narrow.whole_range.start and narrow.whole_range.stop <= wide.whole_range.stop
+    return False
 
 
 def type_phrases(names: list[object]) -> list[str]:
     """What a column of any of these types holds, in words."""
-    held = {holding(str(name)) for name in names}
-    if "number" in held:
-        held.discard("integer")
-    return [words for kind, words in HOLDINGS.items() if kind in held]
+    return list(dict.fromkeys(kind.phrase for kind in column_types(names)))

@@ -14,7 +14,7 @@ from azure.storage.queue import QueueClient
 
 from blobgate.rules import Config
 from blobgate.rules.config import WATCHED_CONTAINER
-from blobgate.service.checker import Checker
+from blobgate.runners.isolated.checker import Checker
 from blobgate.service.names import BlobName
 from blobgate.service.settings import OUTPUT, QUEUE, RUNS, WEB, Settings
 from blobgate.service.site import Site

@@ -8,7 +8,7 @@ import pytest
 from benchmarks.feeds import as_csv
 from benchmarks.learning import FEEDS, Score, trial
 from blobgate.gate import arrive, judge
-from blobgate.learning.wording import change
+from blobgate.learning.drift.wording import change
 from blobgate.rules import Check, Checkpoint, Route, Rules, Suite
 
 

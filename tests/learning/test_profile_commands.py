@@ -7,8 +7,8 @@ import pytest
 from benchmarks.feeds import as_csv
 from benchmarks.learning import FEEDS
 from blobgate import Gate
-from blobgate.learning.naming import feed_glob, feed_name
-from blobgate.learning.routes_file import with_route
+from blobgate.learning.profiler.naming import feed_glob, feed_name
+from blobgate.learning.profiler.routes_file import with_route
 from blobgate.rules import Config
 
 SAMPLES = ["invoices_2027-01.csv", "invoices_2027-02.csv"]

@@ -15,8 +15,9 @@ from benchmarks.feeds import as_csv
 from benchmarks.learning import DRIFT, FEEDS
 from blobgate.errors import BlobgateError
 from blobgate.gate import arrive, judge
-from blobgate.learning import learn, merge, parse_defined, samples
-from blobgate.learning.feed import suite_bytes
+from blobgate.learning import learn, merge, parse_defined
+from blobgate.learning.profiler import samples
+from blobgate.learning.profiler.feed import suite_bytes
 from blobgate.rules import ReadOptions, Rules, parse_suite
 
 TAXI = Path(__file__).parents[3] / "shared/data/taxi-tutorial"
@@ -274,14 +275,14 @@ def test_an_empty_sample_counts_where_the_route_allows_it(tmp_path):
 
 
 def test_one_file_is_in_memory_at_a_time(tmp_path, monkeypatch):
-    tables, read = [], samples.read
+    tables, read = [], samples.read_table
 
     def watched(*arguments):
         assert [table() for table in tables] == [None] * len(tables)
-        tables.append(weakref.ref(table := read(*arguments)))
+        tables.append(weakref.ref((table := read(*arguments)).rows))
         return table
 
-    monkeypatch.setattr(samples, "read", watched)
+    monkeypatch.setattr(samples, "read_table", watched)
     learned(tmp_path, "skewed", days=3)
     assert len(tables) == 3
 

@@ -11,7 +11,7 @@ import pytest
 import function_app
 from blobgate.cli import main
 from blobgate.cli.local.ports import Response, serve
-from blobgate.service.checker import Checker
+from blobgate.runners.isolated.checker import Checker
 from tests.service.service_rig import Rig
 
 

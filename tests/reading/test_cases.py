@@ -1,8 +1,8 @@
 """Small files with the right outcome for each.
 
 A case has `file` (a name), its `text` (or else it lies in files/), `checks` (each `is` an expectation type without
-"expect_"), optional `read` options, and what must come out: `status`, and optionally `rows`, `lines` (all that the
-problems name), `codes` (of the problems, in order) and `says` (in some problem, hint or note).
+"expect_"), optional `read` options and `route` keys, and what must come out: `status`, and optionally `rows`, `lines`
+(all that the problems name), `codes` (of the problems, in order) and `says` (in some problem, hint or note).
 """
 
 import tomllib
@@ -22,7 +22,8 @@ for file in sorted(FOLDER.glob("*.toml")):
 @pytest.mark.parametrize("case", CASES.values(), ids=CASES)
 def test_case(case, tmp_path):
     checks = [expect(check["is"], **{k: v for k, v in check.items() if k != "is"}) for check in case["checks"]]
-    project(tmp_path, [{"match": "*", "suite": "case", "read": case.get("read", {})}], case=checks)
+    route = case.get("route", {"match": "*"}) | {"suite": "case", "read": case.get("read", {})}
+    project(tmp_path, [route], case=checks)
     name = case.get("file", "a.csv")
     content = case["text"].encode(case.get("encoding", "utf-8")) if "text" in case else FOLDER / "files" / name
     result = Gate(tmp_path).validate(content, name)

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from blobgate.reading import blocks
-from tests.judging import expect, verdict
+from blobgate.reading import part
+from tests.judging import MemorySink, expect, verdict
 from tests.reading.test_spellings import CHECKS, WRITERS
 
 CELLS = st.sampled_from(["a", "12", "", "x y", "a,b", 'say "hi"', "two\nlines", "é"])
@@ -40,7 +40,7 @@ def test_a_damaged_row_is_caught_at_its_line(rows, damage, end, rng, block):
     at = rng.choice([at for at in range(9, len(text)) if text[at] == ","])
     text = text[:at] + {"add": ",,", "lose": "", "quote": ',"'}[damage] + text[at + 1 :]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(blocks, "BLOCK_BYTES", block)
+        patch.setattr(part, "PART_BYTES", block)
         result = verdict(text, expect("column_values_to_not_be_null", "a"), expect("column_to_exist", "d"))
     lines = [line for problem in result.problems if problem.code in ("quote", "row_length") for line in problem.lines]
     assert min(lines, default=None) == first_fault(text)
@@ -79,5 +79,5 @@ def test_any_bytes_get_a_verdict(name):
                     content[:at] + content[at + rng.randint(1, 30) :],
                 ]
             )
-        result = verdict(content, *CHECKS, name=name, split=True)
+        result = verdict(content, *CHECKS, name=name, split=True, sink=MemorySink())
         assert result.status != "error" or result.problems[0].code == "limit", (content, result.problems)

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from blobgate.reading.layouts import parse_times, screen
+from blobgate.reading.convert.layouts import parse_times, screen
 
 FORMATS = [
     "%Y-%m-%d", "%Y-%m-%d %H:%M:%S", "%d/%m/%y", "%m/%d/%Y %I:%M %p", "%Y%m%d", "%Y%m%d%H%M", "%d %b %Y",

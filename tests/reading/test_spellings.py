@@ -17,7 +17,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pyarrow import orc, parquet
 
-from blobgate.reading import blocks
+from blobgate.reading import part
 from tests.judging import expect, verdict
 
 NAMES = ["id", "code", "qty", "price", "day", "note"]
@@ -185,5 +185,5 @@ def test_the_size_of_a_block_changes_nothing(name, rows, size):
     content = WRITERS[name](rows * 40)
     whole = verdict(content, *CHECKS, name=name)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(blocks, "BLOCK_BYTES", size)
+        patch.setattr(part, "PART_BYTES", size)
         assert verdict(content, *CHECKS, name=name).cells == whole.cells

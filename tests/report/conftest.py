@@ -6,8 +6,8 @@ from azure.storage.blob import BlobServiceClient
 from blobgate.report.listing import INDEX
 from blobgate.report.pages import listing_in
 from blobgate.rules import Config
+from blobgate.runners.isolated.checker import Checker
 from blobgate.service import triggers
-from blobgate.service.checker import Checker
 from blobgate.service.cloud import Cloud
 from blobgate.service.settings import Settings
 from blobgate.service.site import Site

@@ -20,6 +20,7 @@ from blobgate.report.pages import listing_in, listing_page, suite_page
 from blobgate.report.story import MOST_LISTED, tell
 from blobgate.report.text import visible
 from blobgate.result import BadCells, Band, Chart, Problem
+from tests.judging import expect, verdict
 from tests.report.made import COUNTRY, check, rejected, rules, run
 
 AWKWARD = "</script><img src=x onerror=alert(1)>\"'[bold red]{{7*7}}:smile:\x1b[2J\x07\x9b\u202e\x00\r\uffff`<b>`"
@@ -219,7 +220,8 @@ def test_a_spreadsheet_runs_nothing_in_problems_csv(value, written):
 
 def test_problems_csv_marks_its_encoding_for_excel_and_says_when_it_cuts_a_value():
     assert problems_csv(saying("é")).startswith(b"\xef\xbb\xbfline,") and problems_csv(saying("e")).startswith(b"line,")
-    assert sheet(saying("x" * 40_000))[1][2] == "x" * 1000 + " [cut: 40,000 characters in all]"
+    result = verdict("a\n" + "x" * 40_000, expect("column_value_lengths_to_equal", "a", value=1))
+    assert sheet(result)[1][2] == "x" * 1000 + " [cut: 40,000 characters in all]"
 
 
 def test_junit_has_a_case_for_each_check_and_fails_only_what_rejects():

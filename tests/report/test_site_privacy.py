@@ -16,8 +16,8 @@ import pyarrow.parquet
 import pytest
 
 from blobgate import Gate
+from blobgate.catalogue import CATALOGUE
 from blobgate.report import junit_xml, private_report, problems_csv, site_zip
-from blobgate.rules.sentences import _SENTENCES
 from tests.report.made import START
 
 MARKED = re.compile("qzx|7,?39,?1|1973", re.IGNORECASE)
@@ -139,7 +139,7 @@ def public(result):
 
 
 def test_every_kind_of_expectation_is_covered():
-    assert ARGUMENTS.keys() == _SENTENCES.keys()
+    assert ARGUMENTS.keys() == CATALOGUE.keys()
 
 
 @pytest.mark.parametrize("kind", ARGUMENTS)

@@ -6,11 +6,11 @@ import random
 import pytest
 
 from blobgate import Gate
-from blobgate.engine import rule_faults
+from blobgate.checks import rule_faults
 from blobgate.errors import RulesError
 from blobgate.lint import lint
 from blobgate.rules import Config, parse_check
-from tests.engine.test_differential import checks, table
+from tests.checks.test_differential import checks, table
 from tests.judging import expect, project, rules_of, verdict
 
 SMALL = expect("column_values_to_be_between", "n", max_value=9)

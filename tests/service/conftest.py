@@ -6,8 +6,8 @@ from azure.core.pipeline.transport import RequestsTransport
 from service_rig import Rig
 
 from blobgate.cli.local.ports import Response, serve
+from blobgate.runners.isolated.checker import Checker
 from blobgate.service import jobs
-from blobgate.service.checker import Checker
 
 
 @pytest.fixture(scope="session")

@@ -70,9 +70,9 @@ class Summarizing:
     def __init__(self, checker):
         self._checker, self.histories = checker, []
 
-    def check(self, stream, arrival, rules, history):
+    def check(self, stream, arrival, rules, history, sink):
         self.histories.append([summary["rows"] for summary in history])
-        result = self._checker.check(stream, arrival, rules)
+        result = self._checker.check(stream, arrival, rules, sink=sink)
         return result.model_copy(update={"summary": {"rows": result.rows}})
 
 

@@ -14,8 +14,9 @@ from blobgate import Outage
 from blobgate.result import Arrival
 from blobgate.rules import Limits, Plugins, Route, Rules, Suite, parse_check
 from blobgate.rules.checkpoints import Checkpoint
-from blobgate.service import seekable
-from blobgate.service.checker import MB, Checker
+from blobgate.runners.isolated import seekable
+from blobgate.runners.isolated.admission import Ticket, next_admitted
+from blobgate.runners.isolated.checker import MB, Checker
 from blobgate.service.stores import source
 
 LARGE = GOOD + b"3,4\n" * 2_500_000 + b"4,0\n"
@@ -112,7 +113,7 @@ def test_a_read_that_fails_is_raised_and_is_no_verdict(checker):
         judge(checker, Broken(LARGE))
 
 
-def test_a_file_that_needs_all_the_memory_runs_alone_and_in_its_turn():
+def test_a_file_that_needs_all_the_memory_runs_alone_and_holds_no_small_file_back():
     checker, order = Checker(workers=3, memory=1000 * MB), []
 
     def run(label, need):
@@ -121,15 +122,21 @@ def test_a_file_that_needs_all_the_memory_runs_alone_and_in_its_turn():
 
     with checker, checker._admitted(300 * MB, Rules()):
         run("beside", 300)
-        threads = [threading.Thread(target=run, args=job) for job in [("large", 1000), ("small", 300)]]
-        for waiting, thread in enumerate(threads, 1):
-            thread.start()
-            while len(checker._waiting) < waiting:
-                thread.join(0.001)
+        large = threading.Thread(target=run, args=("large", 1000))
+        large.start()
+        while not checker._waiting:
+            large.join(0.001)
+        run("small", 300)
     with checker:
-        for thread in threads:
-            thread.join()
-    assert order == [("beside", 2), ("large", 1), ("small", 1)]
+        large.join()
+    assert order == [("beside", 2), ("small", 2), ("large", 1)]
+
+
+def test_small_files_do_not_pass_a_large_one_for_ever():
+    large, small = Ticket(1000), Ticket(300)
+    assert next_admitted([large, small], free_memory=700) is small
+    large.since -= 3600
+    assert next_admitted([large, small], free_memory=700) is None
 
 
 def test_a_blob_stream_reads_like_the_bytes_it_stands_for(rig, monkeypatch):

@@ -70,8 +70,8 @@ def test_a_file_that_is_no_blob_gets_a_page_and_an_event_and_a_notice(rig, publi
 def test_a_blobs_own_address_names_it(rig, monkeypatch):
     """Spark cannot reach Azurite, so the pandas engine reads the blob in its place."""
 
-    def on_spark(location, arrival, rules):
-        return judge(io.BytesIO(rig.read("data", "in/a b.csv")), arrival, rules)
+    def on_spark(location, arrival, rules, sink):
+        return judge(io.BytesIO(rig.read("data", "in/a b.csv")), arrival, rules, sink=sink)
 
     monkeypatch.setattr("blobgate.spark.judge_on_spark", on_spark)
     etag = rig.put("in/a b.csv", BAD)

@@ -26,7 +26,7 @@ def spark():
     pytest.importorskip("pyspark.sql", reason="pyspark is not installed")
     if not shutil.which("java"):
         pytest.skip("Java is not installed")
-    from blobgate.engine.spark import session
+    from blobgate.runners.spark import session
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")

@@ -8,8 +8,8 @@ from datetime import datetime, timedelta
 import pandas as pd
 import pytest
 
-from blobgate.engine.checks import compile_check
-from blobgate.engine.gx import BUILT_IN
+from blobgate.checks.compile import compile_check
+from blobgate.checks.gx.internals import BUILT_IN
 from blobgate.errors import RulesError
 from blobgate.rules import Check
 from tests.judging import expect
@@ -190,27 +190,23 @@ def test_parameters(both):
 
 
 @pytest.mark.parametrize(
-    ("content", "check", "cure"),
+    ("content", "check", "status"),
     [
-        ("n;m\n" + "1,5;1\n" * 39 + "1.5;1\n" * 40, expect("column_max_to_be_between", "n", max_value=2), "`decimal`"),
+        ("n;m\n" + "1,5;1\n" * 39 + "1.5;1\n" * 40, expect("column_max_to_be_between", "n", max_value=2), "failed"),
         (
-            "n\n" + "31/01/2027\n" * 39 + "01/02/2027\n" * 40,
-            expect("column_values_to_be_between", "n", min_value="2027-01-30"),
-            "`date_format`",
+            "n\n" + "31/01/2027\n" * 39 + "02/01/2027\n" * 40,
+            expect("column_values_to_be_between", "n", max_value="2027-01-31"),
+            "passed",
         ),
+        ("n\n" + "x\n" * 39 + "1\n" * 40, expect("column_values_to_be_increasing", "n"), "failed"),
+        ("n\n1\nx\n", expect("column_distinct_values_to_be_in_set", "n", value_set=[1, "x"]), "passed"),
         (
-            "n,m\n" + "31/01/2027,01/02/2027\n" * 39 + "01/02/2027,31/01/2027\n" * 40,
-            expect("column_pair_values_a_to_be_greater_than_b", column_A="n", column_B="m"),
-            "`date_format`",
+            "n\n" + "1\n" * 40 + "9\n" * 40,
+            expect("column_values_to_be_between", "n", max_value=5, row_condition="n > n.mean()"),
+            "failed",
         ),
-        ("n\n" + "1\n" * 39 + "x\n" * 40, expect("column_values_to_be_increasing", "n"), "type check"),
-        ("n\n1\nx\n", expect("column_distinct_values_to_be_in_set", "n", value_set=[1, "x"]), "mixes numbers"),
-        ("n\n1\n", expect("column_values_to_not_be_null", "n", row_condition="n > n.mean()"), "other rows"),
     ],
+    ids=["decimal mark", "day first", "order", "mixed set", "other rows"],
 )
-def test_a_check_that_cannot_give_the_same_verdict_is_an_error(on_spark, content, check, cure):
-    result = on_spark(content, check, expect("column_to_exist", "n"))
-    assert (result.status, [check.state for check in result.checks]) == ("error", ["not_run", "passed"])
-    (problem,) = result.problems
-    assert problem.check == check["type"]
-    assert cure in problem.message
+def test_what_only_the_whole_file_can_tell(both, content, check, status):
+    assert both(content, check).status == status

@@ -53,13 +53,12 @@ def test_the_example_in_the_docs(spark, monkeypatch, capsys):
     assert capsys.readouterr().out == "passed 1000\n"
 
 
-def test_a_plugin_is_named_as_not_run(on_spark, tmp_path):
+def test_a_plugin_runs(both, tmp_path):
     plugin = {"plugins/luhn.py": (ROOT / "config/plugins/luhn.py").read_text()}
-    checks = [expect("column_values_to_pass_luhn_check", "n", severity="warning"), SMALL]
+    checks = [expect("column_values_to_pass_luhn_check", "n")]
     config = project(tmp_path / "config", [{"match": "*", "suite": "cards"}], cards=checks, **plugin)
-    result = on_spark("n\n1\n", rules=Config(config).rules_for("a.csv"))
-    assert (result.status, [check.state for check in result.checks]) == ("error", ["not_run", "passed"])
-    assert "check 1 (expect_column_values_to_pass_luhn_check on n)" in result.problems[0].message
+    result = both("n\n" + "4111111111111111\n" * 90 + "4111111111111112\n", rules=Config(config).rules_for("a.csv"))
+    assert [problem.lines for problem in result.problems] == [[92]]
 
 
 def test_without_pyspark_it_says_what_to_install(monkeypatch):

@@ -12,7 +12,7 @@ from pyarrow import parquet
 
 from blobgate.gate import arrive
 from blobgate.spark import judge_on_spark
-from tests.judging import codes, expect, found, rules_of
+from tests.judging import MemorySink, codes, expect, found, rules_of, verdict
 
 SMALL = expect("column_values_to_be_between", "n", max_value=5)
 NAMED = expect("column_values_to_not_be_null", "name")
@@ -31,7 +31,9 @@ def as_parquet(table):
         (f"n,name\n1\n{FILLER}9,a\n\n1,a,b\n2", [("row_length", [2, 76]), ("row_length", [75]), ("expectation", [73])]),
         (f'n,name\n{FILLER}1,"a"b\n9,5" nail\n', [("quote", [72]), ("expectation", [73])]),
         (f'n,name\n1,"open\n{FILLER}9,a\n', [("quote", [2]), ("expectation", [73])]),
-        (f'n,name\r\n1,"{FILLER}"\r\n9,a\r\n', [("expectation", [73])]),
+        (f'n,name\r\n1,"{FILLER.replace(",", ", ")}"\r\n9,a\r\n', [("expectation", [73])]),
+        (f'n,name\n1,"a\n{FILLER}9,b"\n', [("quote", [2])]),
+        (f"n,name\n{FILLER}70,Total\nn,name\n\x1a", [("expectation", [72])]),
         (f"\ufeffOrders\n\nN ; name;\n{'1; a;' + chr(10)}7; NULL;\n", [("expectation", [5]), ("expectation", [5])]),
         (f"n,other\n{FILLER}", [("missing_column", [1])]),
         ("n,name,n\n1,a,2\n", [("header", [1])]),
@@ -45,6 +47,8 @@ def as_parquet(table):
         "quotes",
         "unclosed",
         "cell-across-splits",
+        "rows-between-quotes",
+        "header-again",
         "tolerated",
         "missing",
         "twice",
@@ -96,10 +100,29 @@ def test_parquet_keeps_its_types(both):
     assert [lines for _, lines in found(both(as_parquet(table), *checks, name="a.parquet"))] == [[3], [2], [1, 3]]
 
 
-def test_a_time_with_a_zone_is_not_checked_as_text(on_spark):
+def test_a_time_with_a_zone_is_spelled_in_utc(both):
     content = as_parquet({"at": pa.array([0], pa.timestamp("us", "Europe/Paris"))})
-    result = on_spark(content, expect("column_values_to_match_regex", "at", regex="01:00"), name="a.parquet")
-    assert (result.status, result.checks[0].state) == ("error", "not_run")
+    assert both(content, expect("column_values_to_match_regex", "at", regex=" 00:00:00$"), name="a.parquet").success
+
+
+@pytest.mark.parametrize(("total", "status"), [(700, "passed"), (900, "failed")])
+def test_a_row_of_totals(both, total, status):
+    content = "name,n\n" + f"{'x' * 20},1\n" * 700 + f"Total,{total}\n"
+    assert both(content, SMALL, read={"total_row": "skip"}).status == status
+
+
+def test_a_byte_order_mark_outweighs_the_routes_encoding(on_spark):
+    check = expect("column_values_to_be_in_set", "city", value_set=["K\u00f6ln"])
+    assert on_spark("\ufeffcity\nK\u00f6ln\n", check, read={"encoding": "cp1252"}).status == "passed"
+
+
+def test_drift_and_split(spark, tmp_path):
+    content = f"n,name\n{FILLER}9,a\n1\n{FILLER}"
+    (tmp_path / "a.csv").write_text(content)
+    rules = rules_of([SMALL], drift=True, split=True)
+    result = judge_on_spark(str(tmp_path / "a.csv"), arrive("a.csv"), rules, spark, sink := MemorySink())
+    assert sink == {"good.csv": f"n,name\n{FILLER * 2}".encode(), "bad.csv": b"n,name\n9,a\n1\n"}
+    assert result.summary == verdict(content, SMALL, drift=True).summary
 
 
 @pytest.mark.parametrize("allowed", [False, True])
@@ -124,11 +147,10 @@ def test_a_folder_of_parquet_files_is_one_table(spark, tmp_path):
         ("a.jsonl", json.dumps([{"n": 1}]), {}, "error", "holds an array"),
         ("a.csv", "n\n1\n".encode("utf-16"), {"read": {"encoding": "utf-16"}}, "error", "`encoding`"),
         ("_a.csv", "n\n1\n", {}, "error", "Rename it"),
-        ("a.csv", "n\n1\n", {"drift": {}}, "error", "`drift`"),
         ("a.parquet", as_parquet({"n": [1]})[:-9], {}, "failed", "cut off"),
         ("a.csv", as_parquet({"n": [1]}), {}, "failed", "but a Parquet file"),
     ],
-    ids=["format", "zip", "array", "encoding", "hidden", "drift", "damaged", "misnamed"],
+    ids=["format", "zip", "array", "encoding", "hidden", "damaged", "misnamed"],
 )
 def test_refusals(on_spark, name, content, route, status, words):
     result = on_spark(content, SMALL, name=name, **route)

@@ -12,8 +12,8 @@ from blobgate.cli.local.ports import Response, serve
 from blobgate.cli.local.web import answer
 from blobgate.errors import Outage
 from blobgate.rules import Config
+from blobgate.runners.isolated.checker import Checker
 from blobgate.service import doctor, triggers
-from blobgate.service.checker import Checker
 from blobgate.service.cloud import Cloud
 from blobgate.service.settings import Settings
 

@@ -13,6 +13,7 @@ from blobgate.service.jobs import CheckFile
 from blobgate.service.runs.record import Run
 from blobgate.service.stores.fingerprints import Fingerprint
 from blobgate.service.stores.outputs import Sight
+from blobgate.service.stores.rows import RowFiles
 from blobgate.service.stores.runs import Judgement
 from blobgate.service.stores.source import BlobStream, Version
 
@@ -69,7 +70,9 @@ def judge(cloud: Cloud, run_id: str, start: Start) -> Judgement:
         history = []
         if start.run.duties and (place := start.run.duties.drift):
             history = cloud.history.before(place, job.file, start.run.origin or version.etag, cloud.config)
-        result = cloud.checker.check(stream, arrival, start.rules, history)
+        with RowFiles(cloud.runs, run_id) as rows:
+            result = cloud.checker.check(stream, arrival, start.rules, history, rows)
+            rows.commit()
         return Judgement(result, Fingerprint.of(version, blob.sha256()))
 
 

@@ -1,7 +1,9 @@
 """`blobgate validate --publish`: a verdict that was reached on another machine, delivered like any other."""
 
 import hashlib
+from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -9,6 +11,7 @@ from blobgate.errors import BlobgateError
 from blobgate.result import Result
 from blobgate.rules import Rules
 from blobgate.rules.config import WATCHED_CONTAINER
+from blobgate.runners.isolated.seekable import BLOCK
 from blobgate.service import first_release, jobs
 from blobgate.service.cloud import Cloud
 from blobgate.service.names import BlobName
@@ -19,6 +22,7 @@ from blobgate.service.runs.record import Run
 from blobgate.service.stores import blobs
 from blobgate.service.stores.fingerprints import Fingerprint
 from blobgate.service.stores.outputs import Latest, Upload
+from blobgate.service.stores.rows import RowFiles
 from blobgate.service.stores.runs import Busy, Judgement
 from blobgate.service.stores.source import BlobStream, Superseded, Version, current_version
 
@@ -43,6 +47,7 @@ class Publication:
         self.blob = BlobName(WATCHED_CONTAINER, name)
         self.version: Version | None = None
         self._sha256: str | None = None
+        self._row_files: Sequence[Path] = ()
         with blobs.outages():
             cloud.prepare()
             if jobs.addressable(name):
@@ -50,8 +55,9 @@ class Publication:
             if self.version and blob_at(cloud, location) != self.blob:
                 self._sha256 = self._prove_same_bytes(Path(location), self.version)
 
-    def deliver(self, result: Result, rules: Rules) -> Result:
-        """Returns the result with its page and its location. Raises Outage."""
+    def deliver(self, result: Result, rules: Rules, row_files: Sequence[Path] = ()) -> Result:
+        """Returns the result with its page and its location. `row_files` are those of `split`. Raises Outage."""
+        self._row_files = row_files
         try:
             with blobs.outages():
                 if self.version:
@@ -99,4 +105,10 @@ class Publication:
         run.take_duties_from(rules)
         if run.duties and run.duties.drift:
             self._cloud.history.open(run.duties.drift, self._cloud.config)
+        with RowFiles(self._cloud.runs, made.result.run_id) as rows:
+            for path in self._row_files:
+                with path.open("rb") as file:
+                    for piece in iter(partial(file.read, BLOCK), b""):
+                        rows.write(path.name, piece)
+            rows.commit()
         return advance(self._cloud, made.result.run_id, Start(run, rules, None, made)) or made.result

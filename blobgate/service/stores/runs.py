@@ -164,10 +164,6 @@ class RunStore:
         if result.problems:
             write("report.html", report.private_report(result).encode(), "text/html; charset=utf-8")
             write("problems.csv", report.problems_csv(result), "text/csv; charset=utf-8")
-        if split := result.split:
-            extension = split.extension.lstrip(".")
-            write(f"good.{extension}", split.good, "application/octet-stream")
-            write(f"bad.{extension}", split.bad, "application/octet-stream")
 
     @contextmanager
     def _turn(self, run_id: str) -> Iterator[None]:

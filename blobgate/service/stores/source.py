@@ -10,7 +10,7 @@ from azure.core.exceptions import HttpResponseError, ResourceModifiedError, Reso
 from azure.storage.blob import BlobClient, BlobProperties
 
 from blobgate.errors import BlobgateError
-from blobgate.service.seekable import BLOCK, Seekable
+from blobgate.runners.isolated.seekable import BLOCK, Seekable
 from blobgate.service.stores import blobs
 
 _AHEAD = 4

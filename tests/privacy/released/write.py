@@ -15,7 +15,7 @@ from service_rig import Rig, check
 
 from blobgate.cli.local.azurite import run_azurite
 from blobgate.cli.local.topic import run_topic
-from blobgate.service.checker import Checker
+from blobgate.runners.isolated.checker import Checker
 
 ROUTES = [
     {"match": "patients_*", "checkpoint": "patients"},

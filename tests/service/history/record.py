@@ -20,8 +20,8 @@ from types import SimpleNamespace
 from blobgate import Outage
 from blobgate.cli.local.azurite import run_azurite
 from blobgate.cli.local.ports import Response, serve
+from blobgate.runners.isolated.checker import Checker
 from blobgate.service import triggers
-from blobgate.service.checker import Checker
 from blobgate.service.cloud import Cloud
 from blobgate.service.settings import Settings
 

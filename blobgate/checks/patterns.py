@@ -1,0 +1,46 @@
+"""Regular expressions that mean one thing on every part of a file.
+
+pandas picks Python's engine or Arrow's by the cells at hand, and the two read a few spellings in different ways.
+"""
+
+import re
+from functools import lru_cache
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+# Only Arrow's engine knows these.
+_POSIX_CLASSES = {
+    "[:alnum:]": "0-9A-Za-z",
+    "[:alpha:]": "A-Za-z",
+    "[:digit:]": "0-9",
+    "[:lower:]": "a-z",
+    "[:upper:]": "A-Z",
+    "[:xdigit:]": "0-9A-Fa-f",
+    "[:blank:]": r" \t",
+    "[:space:]": r" \t\n\r\f\v",
+    "[:punct:]": r"!-/:-@\[-`{-~",
+    "[:print:]": " -~",
+}
+_ESCAPE_OR_SET = r"\\.|\[\^?\]?(?:\\.|[^\]])*\]"
+# It matches anywhere, and makes pandas use Python's engine.
+_EMPTY_LOOKAHEAD = "(?=)"
+
+
+@lru_cache(maxsize=256)
+def unambiguous(pattern: str) -> str:
+    """Raises re.error."""
+    for name, signs in _POSIX_CLASSES.items():
+        pattern = pattern.replace(name, signs)
+    # To Arrow's engine, {,2} is plain text.
+    pattern = re.sub(rf"{_ESCAPE_OR_SET}|\{{(,\d*\}})", _with_lower_bound, pattern)
+    is_verbose = re.compile(pattern).flags & re.VERBOSE
+    try:
+        pc.match_substring_regex(pa.array([""]), pattern)
+    except pa.ArrowInvalid:
+        return pattern + ("\n" if is_verbose else "") + _EMPTY_LOOKAHEAD
+    return pattern
+
+
+def _with_lower_bound(found: re.Match[str]) -> str:
+    return "{0" + found[1] if found[1] else found[0]

@@ -1,0 +1,1 @@
+"""Learning a suite from good files, and giving a new feed its place in a config folder."""
