@@ -1,9 +1,11 @@
 """Small blobs as values, with the conditions that make writing them safe in a race."""
 
 import json
+import random
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
 from azure.core import MatchConditions
@@ -14,7 +16,10 @@ from blobgate.errors import Outage
 
 JSON = "application/json"
 # Each try that is lost means that another writer got through, so this many is a crowd and not bad luck.
-_RACE_TRIES = 50
+_RACE_TRIES = 30
+_FIRST_PAUSE_SECONDS = 0.01
+_LONGEST_PAUSE_SECONDS = 2
+T = TypeVar("T")
 
 
 class Stored(NamedTuple):
@@ -48,10 +53,13 @@ def read(container: ContainerClient, name: str) -> Stored | None:
     return Stored(download.readall(), download.properties.etag, download.properties.metadata or {})
 
 
-def write(container: ContainerClient, name: str, content: bytes, kind: str = JSON, **options: Any) -> str:
-    """Returns the new ETag."""
+def write(
+    container: ContainerClient, name: str, content: bytes, kind: str = JSON, caching: str | None = None, **options: Any
+) -> str:
+    """Returns the new ETag. `caching` is the blob's Cache-Control."""
     blob = container.get_blob_client(name)
-    return str(blob.upload_blob(content, overwrite=True, content_settings=ContentSettings(kind), **options)["etag"])
+    settings = ContentSettings(kind, cache_control=caching)
+    return str(blob.upload_blob(content, overwrite=True, content_settings=settings, **options)["etag"])
 
 
 def swap(container: ContainerClient, name: str, content: bytes, etag: str | None, **options: Any) -> str | None:
@@ -90,11 +98,14 @@ def remove(container: ContainerClient, name: str, etag: str | None = None) -> bo
     return True
 
 
-def until_written(what: str, attempt: Callable[[], bool]) -> None:
-    """The one loop for conditional writes. `attempt` reads, decides and writes, and is False if it lost a race."""
-    for _ in range(_RACE_TRIES):
-        if attempt():
-            return
+def until_written(what: str, attempt: Callable[[], T | None]) -> T:
+    """The one loop for conditional writes. `attempt` reads, decides and writes, and is false if it lost a race."""
+    for lost in range(_RACE_TRIES):
+        if outcome := attempt():
+            return outcome
+        # The first loss mostly means that our copy was old. Later ones mean a crowd, which chance thins out.
+        longest = min(_FIRST_PAUSE_SECONDS * (2**lost - 1), _LONGEST_PAUSE_SECONDS)
+        time.sleep(random.uniform(0, longest))
     raise Outage(f"Too many workers are writing {what} at once.")
 
 

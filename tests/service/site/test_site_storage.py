@@ -163,7 +163,7 @@ def test_a_late_feed_is_marked_until_its_next_file(account, share):
 
 @pytest.mark.parametrize("seconds", [0, 60])
 def test_a_lost_site_is_rebuilt_at_the_same_addresses(account, share, small_pages, monkeypatch, seconds):
-    monkeypatch.setattr("blobgate.service.site_rebuild._NAMES_AT_ONCE", 10)
+    monkeypatch.setattr("blobgate.service.site.rebuild._NAMES_AT_ONCE", 10)
     results = [run(number, feed=("orders", "gone", None)[number % 3]) for number in range(30)]
     for result in results:
         account.store(result)

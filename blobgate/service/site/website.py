@@ -16,9 +16,9 @@ from blobgate.report.pages import run_page
 from blobgate.report.text import plain
 from blobgate.result import Result
 from blobgate.rules import Config, Routing, Rules, Suite
-from blobgate.service.site_privacy import needs_rebuild, pattern_of
-from blobgate.service.site_rebuild import Rebuild, remember_late
-from blobgate.service.site_store import Pages
+from blobgate.service.site.privacy import needs_rebuild, pattern_of
+from blobgate.service.site.rebuild import Rebuild, remember_late
+from blobgate.service.site.store import Pages
 
 
 class _Waiting(NamedTuple):

@@ -23,8 +23,8 @@ from blobgate.report.listing import PAGE, Entry, Key, Listing, newest_first
 from blobgate.report.text import plain
 from blobgate.result import PRIVACY_VERSION, Result
 from blobgate.rules import Config, Routing, Suite
-from blobgate.service.site_privacy import showing_patterns, shows_values, withdraw_runs, withdraw_suites
-from blobgate.service.site_store import Pages
+from blobgate.service.site.privacy import showing_patterns, shows_values, withdraw_runs, withdraw_suites
+from blobgate.service.site.store import Pages
 
 log = logging.getLogger(__name__)
 

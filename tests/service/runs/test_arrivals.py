@@ -17,7 +17,7 @@ from service_rig import BAD, GOOD, check, qty
 from blobgate import Outage
 from blobgate.service.notify.events import Event
 
-TAXI = Path(__file__).parents[3] / "shared" / "data" / "taxi-tutorial"
+TAXI = Path(__file__).parents[4] / "shared" / "data" / "taxi-tutorial"
 
 
 @pytest.mark.parametrize(

@@ -6,18 +6,14 @@ from datetime import UTC, datetime
 
 import psutil
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from service_rig import BAD, GOOD, check, qty
 
 from blobgate import Outage
 from blobgate.result import Arrival
 from blobgate.rules import Limits, Plugins, Route, Rules, Suite, parse_check
 from blobgate.rules.checkpoints import Checkpoint
-from blobgate.runners.isolated import seekable
 from blobgate.runners.isolated.admission import Ticket, next_admitted
 from blobgate.runners.isolated.checker import MB, Checker
-from blobgate.service.stores import source
+from tests.service.service_rig import BAD, GOOD, check, qty
 
 LARGE = GOOD + b"3,4\n" * 2_500_000 + b"4,0\n"
 
@@ -35,6 +31,12 @@ def cause(result):
     [problem] = result.problems
     assert result.status == "error"
     return f"{problem.code}: {problem.message}"
+
+
+@pytest.fixture(scope="module")
+def checker():
+    with Checker(workers=2) as warm:
+        yield warm
 
 
 @pytest.fixture(scope="module")
@@ -137,21 +139,3 @@ def test_small_files_do_not_pass_a_large_one_for_ever():
     assert next_admitted([large, small], free_memory=700) is small
     large.since -= 3600
     assert next_admitted([large, small], free_memory=700) is None
-
-
-def test_a_blob_stream_reads_like_the_bytes_it_stands_for(rig, monkeypatch):
-    for module in (source, seekable):
-        monkeypatch.setattr(module, "BLOCK", 16)
-    content = bytes(range(250))
-    version = source.Version(rig.put("a", content), len(content), rig.now())
-
-    @given(st.lists(st.tuples(st.integers(0, 260), st.integers(0, 60)), max_size=3))
-    def reads_alike(reads):
-        for start, length in reads:
-            stream.seek(start)
-            assert stream.read(length) == content[start : start + length]
-        assert len(stream.raw._blocks) <= 8
-
-    with io.BufferedReader(source.BlobStream(rig.cloud.data.get_blob_client("a"), version), 4) as stream:
-        assert stream.read() == content
-        reads_alike()

@@ -7,7 +7,7 @@ from blobgate.report.listing import Entry, Listing, page_name
 from blobgate.report.pages import withdrawn_page
 from blobgate.result import PRIVACY_VERSION
 from blobgate.rules import Route, Routing
-from blobgate.service.site_store import Pages
+from blobgate.service.site.store import Pages
 
 # A rebuild that has not ended by then is taken for lost, and another starts.
 _LONGEST_REBUILD = timedelta(hours=1)
