@@ -2,7 +2,8 @@
 
 First blobgate beside the plain recipe, which runs in a process of its own: download, a GX file context,
 `Checkpoint.run` with its docs action, the upload of the pages that changed and of the result, and the event.
-Then blobgate's cost, to its very last step, with few and with many stored runs. Azurite answers every request more
+Then the same arrival with 15 ms added to each storage call, as real storage is further away than Azurite.
+Last, blobgate's cost, to its very last step, with few and with many stored runs. Azurite answers every request more
 slowly as a container fills, so the account with few runs gets as many other blobs, and the two take turns.
 """
 
@@ -10,13 +11,19 @@ import argparse
 import io
 import multiprocessing
 import time
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
+from unittest.mock import patch
+from urllib.parse import unquote, urlsplit
 
 from azure.core.messaging import CloudEvent
+from azure.core.pipeline.transport import RequestsTransport
 
 from benchmarks import bed
 from blobgate.cli.local.azurite import run_azurite
@@ -28,6 +35,52 @@ from blobgate.service.settings import Settings
 from blobgate.service.stores.runs import Judgement
 
 WARM_UP = 3
+ADDED_SECONDS = 0.015
+
+
+class Call(NamedTuple):
+    started: float
+    method: str
+    path: str
+
+
+@contextmanager
+def distant_storage(blob_url: str) -> Iterator[list[Call]]:
+    """Delays each request to this storage, and lists it."""
+    calls: list[Call] = []
+    real_send = RequestsTransport.send
+
+    def send(transport, request, **options):
+        if request.url.startswith(blob_url):
+            inside_account = unquote(urlsplit(request.url).path).split("/", 2)[-1]
+            calls.append(Call(time.perf_counter(), request.method, inside_account))
+            time.sleep(ADDED_SECONDS)
+        return real_send(transport, request, **options)
+
+    with patch.object(RequestsTransport, "send", send):
+        yield calls
+
+
+def measure_distant(cloud: Cloud, blob_url: str, event_left: Callable[[], float], rounds: int, bad: bool) -> None:
+    """Prints the median waits, and the calls of the last arrival with the time at which each began."""
+    content = bed.trips(10_000, bad)
+    until_event = []
+    until_end = []
+    for number in range(WARM_UP + rounds):
+        name = f"distant-{bad}{number}.csv"
+        cloud.data.upload_blob(name, content)
+        with distant_storage(blob_url) as calls:
+            started = time.perf_counter()
+            triggers.on_blob(cloud, "data", name)
+            until_end.append(time.perf_counter() - started)
+        until_event.append(event_left() - started)
+
+    kind = "failing" if bad else "passing"
+    print(f"\nA {kind} file, with {ADDED_SECONDS * 1000:.0f} ms added to each of its {len(calls)} storage calls")
+    for call in calls:
+        print(f"{(call.started - started) * 1000:>6.0f} ms  {call.method:<7}{call.path}")
+    print(f"Median wait until the event:     {median(until_event[WARM_UP:]) * 1000:.0f} ms")
+    print(f"Median wait until the last step: {median(until_end[WARM_UP:]) * 1000:.0f} ms", flush=True)
 
 
 def plain_recipe(values: dict[str, str], project: str, names: list[str], keep_context: bool) -> list[float]:
@@ -93,13 +146,14 @@ def add_ballast(cloud: Cloud, count: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--rounds", type=int, default=15)
-    parser.add_argument("--stored", type=int, default=10_000, help="0 leaves the second part out")
+    parser.add_argument("--stored", type=int, default=10_000, help="0 leaves the last part out")
+    parser.add_argument("--distant-only", action="store_true", help="run only the part with slower storage")
     options = parser.parse_args()
     left: list[float] = []
 
     with (
         TemporaryDirectory() as scratch,
-        run_azurite(accounts=["ours", "plain", "few", "many"]) as azurite,
+        run_azurite(accounts=["ours", "plain", "distant", "few", "many"]) as azurite,
         run_topic(lambda event: left.append(time.perf_counter())) as topic,
         Checker() as checker,
     ):
@@ -115,6 +169,15 @@ def main() -> None:
             started = time.perf_counter()
             triggers.on_blob(cloud, "data", name)
             return left[-1] - started, time.perf_counter() - started
+
+        def distant() -> None:
+            cloud = account("distant")
+            for bad in (False, True):
+                measure_distant(cloud, azurite.blob_url, lambda: left[-1], options.rounds, bad)
+
+        if options.distant_only:
+            distant()
+            return
 
         ours, plain = account("ours"), account("plain")
         print(f"{'Median, ms':<14}{'blobgate':>10}{'plain GX':>18}{'context kept':>18}")
@@ -136,6 +199,8 @@ def main() -> None:
                 row += f"{f'{theirs * 1000:.0f} ({theirs / took:.1f}x)':>18}"
             assert [event["data"]["success"] for event in topic.events] == [not bad] * 3 * len(names)
             print(row, flush=True)
+
+        distant()
 
         if options.stored:
             content, clouds = bed.trips(10_000), {10: account("few"), options.stored: account("many")}
