@@ -12,6 +12,8 @@ import time
 import warnings
 from pathlib import Path
 
+from benchmarks import queries
+
 os.environ["GX_ANALYTICS_ENABLED"] = "false"
 
 
@@ -75,7 +77,15 @@ def pandera_polars(path, checks):
     return on_polars(path, checks)
 
 
-CONTENDERS = {each.__name__: each for each in (blobgate, plain_gx, pandera_pandas, pandera_polars, bare_read)}
+CONTENDERS = {
+    "blobgate": blobgate,
+    "plain_gx": plain_gx,
+    "pandera_pandas": pandera_pandas,
+    "pandera_polars": pandera_polars,
+    "polars_query": queries.in_polars,
+    "duckdb_query": queries.in_duckdb,
+    "bare_read": bare_read,
+}
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")

@@ -17,8 +17,12 @@ PEERS = {
     "plain_gx": "plain GX",
     "pandera_pandas": "pandera, pandas",
     "pandera_polars": "pandera, polars",
+    "polars_query": "polars query",
+    "duckdb_query": "DuckDB query",
     "bare_read": "bare read",
 }
+# These need a suite to be translated for them, which is done for the orders and the payments.
+TRANSLATED = ("pandera_pandas", "pandera_polars", "polars_query", "duckdb_query")
 
 
 def measure(contender, path, repeats):
@@ -31,13 +35,10 @@ def row(*cells):
 
 
 def shown(seconds):
-    return (
-        f"{seconds * 1000:.0f} ms"
-        if seconds >= 0.01 and seconds < 1
-        else f"{seconds:.1f} s"
-        if seconds >= 1
-        else f"{seconds * 1000:.1f} ms"
-    )
+    if seconds >= 1:
+        return f"{seconds:.1f} s"
+    decimals = 0 if seconds >= 0.01 else 1
+    return f"{seconds * 1000:.{decimals}f} ms"
 
 
 def warm(names):
@@ -49,7 +50,7 @@ def warm(names):
         ours = measure("blobgate", path, max(workload.repeats, 5))
         cells = []
         for peer in PEERS:
-            if peer.startswith("pandera") and not workload.pandera:
+            if peer in TRANSLATED and not workload.translated:
                 cells.append("")
                 continue
             theirs = measure(peer, path, workload.repeats)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 COUNTRIES = ["NL", "DE", "FR", "US", "GB", "ES", "IT", "SE"]
+CURRENCIES = ["EUR", "USD", "GBP", "CHF"]
 STATUSES = ["new", "paid", "shipped", "returned"]
 TIME_FORMAT = "%Y-%m-%d %H:%M:%S"
 
@@ -87,6 +88,65 @@ def with_checks(frame):
     return frame, order_checks(list(frame.columns))
 
 
+def payments(rows: int) -> pd.DataFrame:
+    """Payments with text keys that hardly repeat, two date formats, and names that need quotes."""
+    rng = np.random.default_rng(5)
+
+    def hex_codes(digits):
+        codes = np.frombuffer(rng.bytes(rows * digits // 2).hex().encode(), f"S{digits}")
+        return pd.Series(codes.astype(str))
+
+    def times(spelling):
+        return pd.to_datetime(rng.integers(1.70e9, 1.76e9, rows), unit="s").strftime(spelling)
+
+    amount = np.round(rng.lognormal(4, 1, rows) + 1, 2)
+    surnames = pd.Series(rng.choice(["Jansen", "Müller", "O'Neill", "García", "Smith", "Rossi"], rows))
+    frame = pd.DataFrame(
+        {
+            "payment_id": "pay_" + hex_codes(24),
+            "account": "NL" + pd.Series(rng.integers(10**11, 10**11 + rows // 2, rows)).astype(str),
+            "payee": surnames + ", branch " + pd.Series(rng.integers(0, 50_000, rows)).astype(str),
+            "amount": amount,
+            "fee": np.round(amount * 0.02, 2),
+            "currency": rng.choice(CURRENCIES, rows),
+            "booked_on": times("%d/%m/%Y"),
+            "created_at": times("%Y-%m-%dT%H:%M:%S"),
+            "reference": 'Invoice "' + hex_codes(8) + '"',
+        }
+    )
+    for column, value in [("account", "unknown"), ("currency", "EURO"), ("booked_on", "31/02/2025")]:
+        frame.loc[rng.choice(rows, rows // 1000, replace=False), column] = value
+    return frame
+
+
+def with_payment_checks(frame):
+    """30 checks, of which 4 fail."""
+    return frame, [
+        check("table_columns_to_match_ordered_list", column_list=list(frame.columns)),
+        check("table_row_count_to_be_between", min_value=1),
+        *(check("column_values_to_not_be_null", name) for name in frame.columns),
+        check("column_values_to_be_unique", "payment_id"),
+        check("compound_columns_to_be_unique", column_list=["account", "reference"]),
+        check("column_values_to_match_regex", "payment_id", regex="^pay_[0-9a-f]{24}$"),
+        check("column_values_to_match_regex", "account", regex="^[A-Z]{2}[0-9]{12}$"),
+        check("column_values_to_not_match_regex", "reference", regex="(?i)test"),
+        check("column_value_lengths_to_be_between", "payee", min_value=3, max_value=70),
+        check("column_value_lengths_to_be_between", "reference", min_value=0, max_value=140),
+        check("column_value_lengths_to_equal", "currency", value=3),
+        check("column_values_to_be_in_set", "currency", value_set=CURRENCIES),
+        check("column_values_to_be_between", "amount", min_value=0.01, max_value=1_000_000),
+        check("column_values_to_be_between", "fee", min_value=0),
+        check("column_values_to_match_strftime_format", "booked_on", strftime_format="%d/%m/%Y"),
+        check("column_values_to_match_strftime_format", "created_at", strftime_format="%Y-%m-%dT%H:%M:%S"),
+        check("column_pair_values_a_to_be_greater_than_b", column_A="amount", column_B="fee", or_equal=True),
+        check("column_mean_to_be_between", "amount", min_value=50, max_value=150),
+        check("column_median_to_be_between", "amount", min_value=30, max_value=80),
+        check("column_sum_to_be_between", "fee", min_value=0),
+        check("column_max_to_be_between", "amount", max_value=1_000_000),
+        check("column_proportion_of_unique_values_to_be_between", "account", min_value=0.2, max_value=1),
+    ]
+
+
 def all_failing(rows):
     """Every row has a bad email, country and quantity, and its time in another spelling."""
     frame = orders(rows)
@@ -155,12 +215,13 @@ class Workload(NamedTuple):
     file: str
     make: Callable[[], tuple[pd.DataFrame, list]]
     repeats: int = 3
-    pandera: bool = False
+    translated: bool = False
 
 
 WORKLOADS = {
-    "small": Workload("10,000 rows, 40 checks", "a.csv", lambda: with_checks(orders(10_000)), 25, True),
-    "large": Workload("1M rows, 40 checks", "a.csv", lambda: with_checks(orders(1_000_000)), 5, True),
+    "small": Workload("10,000 orders, 40 checks", "a.csv", lambda: with_checks(orders(10_000)), 25, True),
+    "large": Workload("1M orders, 40 checks", "a.csv", lambda: with_checks(orders(1_000_000)), 5, True),
+    "payments": Workload("1M payments, 30 checks", "a.csv", lambda: with_payment_checks(payments(1_000_000)), 5, True),
     "failing": Workload("1M rows, every row failing", "a.csv", lambda: all_failing(1_000_000)),
     "wide": Workload("300 columns, 20,000 rows, 600 checks", "a.csv", lambda: wide(20_000)),
     "text": Workload("Long unique text, 200,000 rows", "a.csv", lambda: long_text(200_000)),
