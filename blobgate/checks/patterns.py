@@ -39,7 +39,15 @@ def unambiguous(pattern: str) -> str:
         pc.match_substring_regex(pa.array([""]), pattern)
     except pa.ArrowInvalid:
         return pattern + ("\n" if is_verbose else "") + _EMPTY_LOOKAHEAD
-    return pattern
+    return _with_plain_end(pattern)
+
+
+def _with_plain_end(pattern: str) -> str:
+    """A last $ is spelled out as what Python means by it, which spares pandas a search for line ends in every cell."""
+    ends_with_anchor = re.search(r"(?<!\\)\$\Z", pattern)
+    if not ends_with_anchor or re.compile(pattern).flags & re.MULTILINE:
+        return pattern
+    return pattern.removesuffix("$") + r"\n?\Z"
 
 
 def _with_lower_bound(found: re.Match[str]) -> str:

@@ -13,11 +13,14 @@ Rows: TypeAlias = NDArray[np.integer[Any]]
 Bytes: TypeAlias = NDArray[np.uint8]
 
 NO_ROWS: Rows = np.empty(0, np.intp)
+WORD_BYTES = 8
+# For each length, the bits of a word that so many bytes fill.
+LOW_BYTES = np.array([2 ** (8 * size) - 1 for size in range(WORD_BYTES + 1)], np.uint64)
 # In a shorter column, finding the repeats costs more than it saves.
 _REPETITIVE_FROM = 200
 _REPETITIVE_SAMPLE = 1000
 # It pays to handle each value once where each comes back about this often.
-_REPEATS_THAT_PAY = 100
+_REPEATS_THAT_PAY = 10
 
 
 class Buffers(NamedTuple):
@@ -39,6 +42,13 @@ def joined(texts: pa.Array) -> bytes:
         return b""
     offsets, data = buffers(texts)
     return data[offsets[0] : offsets[-1]].tobytes()
+
+
+def eight_bytes(chunk: pa.Array) -> NDArray[np.uint64]:
+    """The eight bytes from each position on, as one number. Positions count from the start of the first cell."""
+    offsets, data = buffers(chunk)
+    padded = np.concatenate([data[offsets[0] : offsets[-1]], np.zeros(WORD_BYTES, np.uint8)])
+    return np.ndarray(len(padded) - WORD_BYTES + 1, np.uint64, padded, strides=(1,))
 
 
 def is_text(kind: pa.DataType) -> bool:
@@ -76,7 +86,7 @@ def among(text: pa.ChunkedArray, words: frozenset[str]) -> Mask:
         found: Mask = sizes == 0 if "" in words else np.zeros(len(chunk), bool)
         if not len(data) or sizes.min() > longest:
             return found
-        suspects = np.flatnonzero(likely.take(data.take(offsets[:-1], mode="clip")))
+        suspects = np.flatnonzero(likely.take(data.take(offsets[:-1], mode="clip")) & (sizes <= longest))
         if len(suspects):
             found[suspects] = mask_of(pc.is_in(chunk.take(suspects), pa.array(list(words), chunk.type)))
         return found

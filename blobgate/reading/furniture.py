@@ -7,8 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from blobgate.reading.account import Account, RowFault, Skip
-from blobgate.reading.arrays import Mask, Rows, buffers, by_chunk, matching
+from blobgate.reading.arrays import Rows, by_chunk, matching
 from blobgate.reading.request import fold
+from blobgate.reading.starts import Starts
 from blobgate.reading.totals import LABEL_WORDS, has_label
 
 _OTHER_HEADER = RowFault("header", "Another header stands among the rows. Send one table a file, with one header.")
@@ -30,33 +31,20 @@ class Furniture:
         self._header = [fold(name) for name in header]
         self._names = set(self._header) - {""}
         names = [name.strip() for name in header[:_MOST_NAMES] if name.strip()]
-        self._starts = _table_of_starts([*names, *LABEL_WORDS])
+        self._starts = Starts([*names, *LABEL_WORDS])
         named = "|".join(_literal(name) for name in names) or "$"
         labels = "|".join(LABEL_WORDS)
         self._pattern = rf"(?i)^[^\pL\pN]*($|(?:{named})([^\pL\pN]|$)|{labels}|\d+ r(ow|ecord))"
 
     def suspects(self, first_cells: pa.ChunkedArray, texts_of: Callable[[Rows], pa.Array]) -> Rows:
         """The rows that may be no data, by their first cell and then by their whole text."""
-        rows = np.flatnonzero(by_chunk(self._start_suspect, first_cells, bool))
+        rows = np.flatnonzero(by_chunk(self._starts.find, first_cells, bool))
         if not len(rows):
             return rows
         return rows[self.among(texts_of(rows))]
 
     def among(self, texts: pa.Array) -> Rows:
         return np.flatnonzero(matching(texts, self._pattern))
-
-    def _start_suspect(self, chunk: pa.Array) -> Mask:
-        if pa.types.is_dictionary(chunk.type):
-            by_entry: Mask = self._start_suspect(chunk.dictionary)
-            return by_entry.take(np.asarray(chunk.indices)) if by_entry.any() else np.zeros(len(chunk), bool)
-        offsets, data = buffers(chunk)
-        sizes = np.diff(offsets)
-        if not len(data):
-            return np.ones(len(chunk), bool)
-        starts = data.take(offsets[:-1], mode="clip").astype(np.uint16) << 8
-        starts |= data.take(offsets[:-1] + 1, mode="clip") * (sizes > 1)
-        suspect: Mask = self._starts.take(starts) | (sizes == 0)
-        return suspect
 
     def sets_aside(self, cells: Sequence[str], line: int, text: str, account: Account) -> bool:
         """Whether the row is no data. If so, it is put in the account."""
@@ -94,16 +82,3 @@ def _literal(name: str) -> str:
     """A pattern for the name from its first letter or digit on, as RE2 writes it."""
     name = re.sub(r"^[\W_]+", "", name)[:100]
     return "".join(sign if sign.isalnum() else f"\\x{{{ord(sign):x}}}" for sign in name)
-
-
-def _table_of_starts(words: Sequence[str]) -> Mask:
-    """For each two bytes, whether a first cell that starts with them is worth a closer look."""
-    table = np.zeros((256, 256), bool)
-    # Spaces, the end-of-file mark, a bracket, a border, and the first byte of a byte order mark or a hard space.
-    table[list(b" \t\x1a(=_|\xef\xc2")] = True
-    table[np.ix_(list(b"-+"), list(b"-+= \0"))] = True
-    for word in words:
-        for spelling in (word, word.lower(), word.upper(), word.title()):
-            first, second = (spelling.encode() + b"\0")[:2]
-            table[first, second] = True
-    return table.ravel()

@@ -12,7 +12,7 @@ from blobgate.checks.seeing import Seen
 from blobgate.reading.cells import EXACT_FLOATS
 
 # Values wait to be counted together until they take this much, or half as much as those that have been counted.
-_WAITING_BYTES = 16 << 20
+_WAITING_BYTES = 48 << 20
 
 
 class Counted(NamedTuple):

@@ -11,16 +11,14 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from blobgate.reading import View
-from blobgate.reading.arrays import buffers, by_chunk
+from blobgate.reading.arrays import LOW_BYTES, WORD_BYTES, buffers, by_chunk, eight_bytes
 
 Prints = NDArray[np.uint64]
 
 # Odd, so that multiplying by it loses nothing, and made from the golden ratio, so that it spreads the bits.
 _MIX = np.uint64(0x9E3779B97F4A7C15)
-_WORD_BYTES = 8
 # NumPy takes the first words of all cells together. The rest of a longer cell is taken by itself.
 _WORDS_TOGETHER = 8
-_LOW_BYTES = np.array([2 ** (8 * size) - 1 for size in range(_WORD_BYTES + 1)], np.uint64)
 # Mixed into the bits of a float, so that it does not get the print of the integer with those bits.
 _FRACTION = np.uint64(0x5851F42D4C957F2D)
 
@@ -92,21 +90,19 @@ def _kind_of(value: Any) -> str:
 
 def _text_prints(chunk: pa.Array) -> Prints:
     offsets, data = buffers(chunk)
-    padded = np.concatenate([data[offsets[0] : offsets[-1]], np.zeros(_WORD_BYTES, np.uint8)])
-    # The eight bytes from each position on.
-    words = np.ndarray(len(padded) - _WORD_BYTES + 1, np.uint64, padded, strides=(1,))
+    words = eight_bytes(chunk)
     starts = (offsets[:-1] - offsets[0]).astype(np.intp)
     sizes = np.diff(offsets).astype(np.intp)
-    prints: Prints = (words[starts] & _LOW_BYTES.take(sizes, mode="clip")) + sizes.view(np.uint64) * _FRACTION
-    for skipped in range(_WORD_BYTES, _WORDS_TOGETHER * _WORD_BYTES, _WORD_BYTES):
+    prints: Prints = (words[starts] & LOW_BYTES.take(sizes, mode="clip")) + sizes.view(np.uint64) * _FRACTION
+    for skipped in range(WORD_BYTES, _WORDS_TOGETHER * WORD_BYTES, WORD_BYTES):
         longer = sizes > skipped
         if not longer.any():
             return prints
         # A cell's last word ends with the cell, and so may overlap the one before.
-        more = mixed(prints, words[starts + np.clip(sizes - _WORD_BYTES, 0, skipped)])
+        more = mixed(prints, words[starts + np.clip(sizes - WORD_BYTES, 0, skipped)])
         prints = more if longer.all() else np.where(longer, more, prints)
-    long = np.flatnonzero(sizes > _WORDS_TOGETHER * _WORD_BYTES)
-    text = memoryview(padded.data)
+    long = np.flatnonzero(sizes > _WORDS_TOGETHER * WORD_BYTES)
+    text = data[offsets[0] :].data
     spans = zip(starts[long].tolist(), (starts + sizes)[long].tolist(), strict=True)
     prints[long] = mixed(prints[long], np.array([zlib.crc32(text[start:stop]) for start, stop in spans], np.uint64))
     return prints
