@@ -8,7 +8,7 @@ from blobgate.catalogue import CANNOT_RUN, CATALOGUE, PLUGIN, ColumnUse, Entry, 
 from blobgate.checks import arguments
 from blobgate.checks.conditions import Condition, parse_condition
 from blobgate.checks.gx import providers  # noqa: F401  (it registers them)
-from blobgate.checks.gx.custom import reads_other_columns
+from blobgate.checks.gx.custom import cellwise_condition, reads_other_columns
 from blobgate.checks.gx.internals import BUILT_IN, LOCK, Engine, ValidationError, settle
 from blobgate.checks.gx.metrics import Metric, condition_of, dependencies
 from blobgate.checks.gx.plain import plain
@@ -56,7 +56,9 @@ class Compiled:
     @property
     def needs_whole_columns(self) -> bool:
         """Whether it must see all rows at once."""
-        return self.custom or bool(self.condition and self.condition.reads_other_rows)
+        if self.condition and self.condition.reads_other_rows:
+            return True
+        return self.custom and self.row_metric is None
 
     @cached_property
     def sentence(self) -> str:
@@ -206,7 +208,8 @@ def _plain_parent(kind: Any) -> str | None:
 
 def _compile_custom(check: Check, expectation: Any, condition: Condition | None) -> Compiled:
     uses = [PLUGIN.use] * len(check.columns)
-    return Compiled(check, PLUGIN, expectation, uses, condition, reads_other_columns=reads_other_columns(expectation))
+    compiled = Compiled(check, PLUGIN, expectation, uses, condition, cellwise_condition(expectation))
+    return replace(compiled, reads_other_columns=reads_other_columns(expectation))
 
 
 def _compile_built_in(check: Check, kind: Any, kwargs: dict[str, Any], condition: Condition | None) -> Compiled:

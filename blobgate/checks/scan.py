@@ -103,7 +103,7 @@ class Pass:
         checks = {}
         for place, finished in self.plan.schedule:
             # A plugin gives its verdict on the part itself, even on an empty one.
-            if place in self.states and (len(part) or self.plan.checks[place].custom):
+            if place in self.states and (len(part) or self.plan.checks[place].needs_whole_columns):
                 checks[place] = self._scan_check(place, columns)
             columns.release(finished)
         observed = [observer.scan(part) for observer in self.observers]

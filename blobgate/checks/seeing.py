@@ -193,6 +193,8 @@ class PartColumns:
             column = self.column(name)
             lens = _plugin_lens(column)
             view = column.view(lens) if name in seen.compiled.check.columns else column.mixed(lens)
+            if lens == "number":
+                view = lenses.in_one_type(column, view)
             series[name] = view.padded(nullable=True)
         frame = pd.DataFrame(series, copy=False)
         return frame if seen.selected is None else frame.iloc[seen.selected]

@@ -140,6 +140,19 @@ def _are_flags(votes: Votes) -> bool:
     return bool(votes["words"]) and not votes["other"]
 
 
+def in_one_type(column: Column, numbers: View) -> View:
+    """Integers become floats where any part of the column has a fraction, as they would in the whole column."""
+    if not numbers.filled:
+        return numbers
+    votes = Counter([numbers.values.dtype.name])
+    widest = column.context.ballot.settle(Question(_widest_type, column.name), votes)
+    return replace(numbers, values=numbers.values.astype(widest, copy=False))
+
+
+def _widest_type(votes: Votes) -> str:
+    return next((name for name in ("object", "float64") if votes[name]), "int64")
+
+
 def holds_real_dates(column: Column) -> bool:
     """Whether any cell is a date by its format's own account."""
     present = column.presence()

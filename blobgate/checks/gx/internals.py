@@ -17,7 +17,7 @@ with quick_import():
     from great_expectations.core.suite_parameters import parse_suite_parameter
     from great_expectations.execution_engine import PandasExecutionEngine
     from great_expectations.expectations import registry
-    from great_expectations.expectations.expectation import ColumnMapExpectation
+    from great_expectations.expectations.expectation import ColumnMapExpectation, ColumnPairMapExpectation
     from great_expectations.expectations.legacy_row_conditions import condition as legacy_grammar
     from great_expectations.expectations.metrics.column_aggregate_metrics.column_outlier_statistics import (
         OutlierStatistics,
@@ -48,6 +48,7 @@ LOCK = RLock()
 SUMMARY = {
     "result_format": {"result_format": "SUMMARY", "partial_unexpected_count": 20, "include_unexpected_rows": False}
 }
+ROW_WISE_BASES = (ColumnMapExpectation, ColumnPairMapExpectation)
 CLASSES: dict[str, Any] = registry._registered_expectations
 BUILT_IN = {name: kind for name, kind in CLASSES.items() if kind.__module__.startswith("great_expectations.")}
 

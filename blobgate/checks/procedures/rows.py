@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from blobgate.checks import typechecks
-from blobgate.checks.gx.custom import run_custom
+from blobgate.checks.gx.custom import breaks_condition, run_custom
 from blobgate.checks.gx.verdicts import Verdict
 from blobgate.checks.procedures.base import CheckRun, Finding, Passes
 from blobgate.checks.seeing import Seen
 from blobgate.checks.states.ordered import Ordered
 from blobgate.checks.states.rows import FailingRows, Found
 from blobgate.checks.states.rowwise import Judged, misfit_cells
+from blobgate.reading.arrays import NO_ROWS
 from blobgate.reading.lenses import natural_lens
 
 # As plain GX would observe a column. Of those that its parts have, the last here is the whole column's.
@@ -75,7 +76,19 @@ class _Plugin:
         self.failing.add(found, offset)
 
 
+def _rows_by_plugin(seen: Seen) -> Judged:
+    assert seen.compiled.row_metric
+    if not seen.size:
+        return Judged(NO_ROWS, 0)
+    frame = seen.columns.frame_for(seen).reset_index(drop=True)
+    breaks = breaks_condition(seen.compiled.row_metric, frame)
+    counted = seen.views[0].filled if len(seen.views) == 1 else len(breaks)
+    return Judged(breaks.index[breaks].to_numpy(), counted)
+
+
 def plugin(run: CheckRun) -> Passes[Finding]:
+    if run.compiled.row_metric:
+        return (yield from row_wise(_rows_by_plugin, run))
     state = _Plugin()
     yield [state]
     assert state.verdict
