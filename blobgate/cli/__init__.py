@@ -1,4 +1,4 @@
-"""The command line: one module a command. Each keeps its heavy imports inside the command, so --help is instant."""
+"""The command line: the list of commands, and how an error ends one."""
 
 import io
 import sys
@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from blobgate import __version__
-from blobgate.cli import deploy, dev, doctor, init, lint, profile, revalidate, validate
+from blobgate.cli.commands import connect, dev, doctor, init, lint, profile, push, revalidate, validate
 from blobgate.cli.terminal import guard_streams, warn
 from blobgate.errors import BlobgateError
 
@@ -50,8 +50,8 @@ app.command()(lint.lint)
 app.command()(init.init)
 app.command()(dev.demo)
 app.command()(dev.dev)
-app.command()(deploy.push)
-app.command()(deploy.connect)
+app.command()(push.push)
+app.command()(connect.connect)
 app.command()(doctor.doctor)
 app.command()(revalidate.revalidate)
 

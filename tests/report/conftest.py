@@ -4,7 +4,7 @@ import pytest
 from azure.storage.blob import BlobServiceClient
 
 from blobgate.report.listing import INDEX
-from blobgate.report.pages import listing_in
+from blobgate.report.site.pages import listing_in
 from blobgate.rules import Config
 from blobgate.runners.isolated.checker import Checker
 from blobgate.service import triggers

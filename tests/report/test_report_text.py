@@ -1,54 +1,23 @@
-"""The page, the terminal, problems.csv, JUnit XML and the zip file, on made-up results."""
+"""The page, the terminal, problems.csv and JUnit XML, on made-up results."""
 
-import csv
-import html
 import io
 import re
-import subprocess
-import sys
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
-from rich.console import Console
 
-from blobgate.report import charts, junit_xml, private_report, problems_csv, render_terminal, run_page, site_zip
-from blobgate.report.listing import INDEX, Entry, Listing
-from blobgate.report.pages import listing_in, listing_page, suite_page
+from blobgate.report import junit_xml, private_report, problems_csv, run_page, site_zip
+from blobgate.report.listing import Entry, Listing
+from blobgate.report.site.pages import listing_in, listing_page
 from blobgate.report.story import MOST_LISTED, tell
 from blobgate.report.text import visible
-from blobgate.result import BadCells, Band, Chart, Problem
+from blobgate.result import Problem
 from tests.judging import expect, verdict
-from tests.report.made import COUNTRY, check, rejected, rules, run
-
-AWKWARD = "</script><img src=x onerror=alert(1)>\"'[bold red]{{7*7}}:smile:\x1b[2J\x07\x9b\u202e\x00\r\uffff`<b>`"
-CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202e\uffff]")
-
-
-def terminal(result, width=200):
-    console = Console(file=io.StringIO(), width=width, color_system=None)
-    console.print(render_terminal(result))
-    return console.file.getvalue()
-
-
-def words(page):
-    return " ".join(html.unescape(re.sub("<[^>]*>", " ", page.partition("<body>")[2])).split())
-
-
-def sheet(result):
-    return list(csv.reader(io.StringIO(problems_csv(result).decode("utf-8-sig"), newline="")))
-
-
-def saying(text):
-    """A result with `text` wherever a sender or a rule author can put some."""
-    problem = Problem(code="type", column=text, message=text, hint=text, detail=text, values=[text], lines=[2])
-    chart = Chart(labels=[text], observed=[1], low=[0], high=[2])
-    checks = [check(text, suite=text, description=text, notes=text, observed=text, allowed=text, chart=chart)]
-    extras = {"notes": [text], "read": {"sep": text}, "cells": [BadCells(text, text, [2], [text], 1)]}
-    bands = [Band(label=text, value=1, low=0, high=2)]
-    return run(0, [problem], file=text, feed=text, show_values=True, checks=checks, bands=bands, **extras)
+from tests.report.made import COUNTRY, check, rejected, run
+from tests.report.shown import AWKWARD, CONTROLS, saying, sheet, terminal, words
 
 
 @pytest.mark.parametrize(
@@ -230,49 +199,3 @@ def test_junit_has_a_case_for_each_check_and_fails_only_what_rejects():
     totals = [[int(e.get(key)) for key in ("tests", "failures", "errors", "skipped")] for e in (root, *root)]
     assert totals == [[8, 2, 1, 1], [1, 0, 0, 0], [6, 2, 0, 1], [1, 0, 1, 0]]
     assert "lines 118, 204, 377, 512 and 34 more" in root.find(f".//*[@name='orders: {COUNTRY}']/failure").text
-
-
-def test_the_zip_is_flat_lists_every_run_and_has_no_dead_link():
-    results = [run(number) for number in range(120)] + [run(120, feed=None)]
-    with ZipFile(io.BytesIO(site_zip(results, rules().checkpoint.suites))) as archive:
-        pages = {name: archive.read(name).decode() for name in archive.namelist()}
-    links = {link for page in pages.values() for link in re.findall(r'<a [^>]*href="([^"]*)"', page)}
-    assert links == pages.keys() and not any("/" in name for name in pages)
-    assert all(result.file in words(pages[INDEX]) for result in results)
-
-
-def test_a_suite_reads_as_a_contract():
-    assert re.search(
-        "One row for each order. 4 terms on 2 columns.*The file The number of rows must be at least 1 Columns "
-        f"country {COUNTRY} Where we ship to. note note must not be empty Warning Across columns paid must equal total",
-        words(suite_page(rules().checkpoint.suites[0])),
-    )
-
-
-def test_a_contract_gives_a_long_value_set_in_full():
-    kwargs = {"column": AWKWARD, "value_set": [f"v{n}" for n in range(40)]}
-    suite = {"notes": AWKWARD, "expectations": [{"type": "expect_column_values_to_be_in_set", "kwargs": kwargs}]}
-    page = suite_page(rules(suite=suite).checkpoint.suites[0])
-    assert "v39" in page and "<img" not in page and not CONTROLS.search(page)
-
-
-@given(st.lists(st.tuples(st.floats(), st.none() | st.floats(), st.none() | st.floats()), min_size=1, max_size=5))
-def test_a_chart_stays_in_its_box(rows):
-    observed, low, high = zip(*rows, strict=True)
-    for row in charts.spread(Chart(labels=["x"] * len(rows), observed=observed, low=low, high=high)):
-        assert all(0 <= x <= 100 for x in (row.dot, row.start, row.end))
-
-
-def test_the_figure_that_left_its_band_is_drawn_first_however_many_are_watched():
-    steady = [Band(label=f"share {n}", value=5, low=0, high=10, private=False) for n in range(40)]
-    moved = Band(label="moved", value=20, low=0, high=10, private=False)
-    hidden = Band(label="mean", value=99, low=0, high=10)
-    runs = [Entry.of(run(n, bands=bands), str(n)) for n, bands in enumerate([steady, [*steady, hidden, moved]])]
-    first, *rest = charts.bands(runs)
-    assert (first.label, first.latest, first.outliers) == ("moved", "20, outside 0 to 10", "M75.0 6.0h0")
-    assert all(series.label.startswith("share") and not series.outliers for series in rest)
-
-
-def test_the_site_loads_neither_gx_nor_pandas():
-    code = "import sys, blobgate.service.site; sys.exit(bool({'pandas', 'great_expectations'} & set(sys.modules)))"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

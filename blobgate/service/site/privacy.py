@@ -4,7 +4,7 @@ from collections.abc import Collection
 from datetime import datetime, timedelta
 
 from blobgate.report.listing import Entry, Listing, page_name
-from blobgate.report.pages import withdrawn_page
+from blobgate.report.site.pages import withdrawn_page
 from blobgate.result import PRIVACY_VERSION
 from blobgate.rules import Route, Routing
 from blobgate.service.site.store import Pages

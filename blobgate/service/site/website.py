@@ -12,7 +12,7 @@ from typing import NamedTuple
 from azure.storage.blob import ContainerClient
 
 from blobgate.report.listing import INDEX, Entry, Listing, newest_first
-from blobgate.report.pages import run_page
+from blobgate.report.site.pages import run_page
 from blobgate.report.text import plain
 from blobgate.result import Result
 from blobgate.rules import Config, Routing, Rules, Suite

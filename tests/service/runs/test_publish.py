@@ -16,7 +16,7 @@ from blobgate.gate import judge
 @pytest.fixture
 def publish(rig, tmp_path, monkeypatch):
     # The command's own child process would take seconds to start.
-    monkeypatch.setattr("blobgate.cli.checking.Checker", lambda workers: nullcontext(rig.checker))
+    monkeypatch.setattr("blobgate.cli.commands.validate.checking.Checker", lambda workers: nullcontext(rig.checker))
 
     def publish(content, *options):
         (tmp_path / "a.csv").write_bytes(content)

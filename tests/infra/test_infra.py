@@ -10,7 +10,7 @@ import pytest
 from arm import Azure
 from ruamel.yaml import YAML
 
-from blobgate.cli import deployment
+from blobgate.cli.deploy import deployment
 from blobgate.cli.local.functions import load_functions
 from blobgate.service import doctor, jobs, triggers
 from blobgate.service.cloud import Cloud

@@ -9,7 +9,7 @@ import typer
 
 from blobgate.errors import BlobgateError
 
-PACKAGE = Path(__file__).parents[1]
+PACKAGE = Path(__file__).parents[2]
 # A wheel carries the project's files inside the package. In a checkout they lie beside it.
 _PACKED = PACKAGE / "_template"
 _OURS = (".funcignore", "azure.yaml", "function_app.py", "host.json", "infra", "requirements.txt")

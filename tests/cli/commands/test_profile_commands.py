@@ -7,17 +7,22 @@ import pytest
 from benchmarks.feeds import as_csv
 from benchmarks.learning import FEEDS
 from blobgate import Gate
-from blobgate.learning.profiler.naming import feed_glob, feed_name
-from blobgate.learning.profiler.routes_file import with_route
 from blobgate.rules import Config
 
 SAMPLES = ["invoices_2027-01.csv", "invoices_2027-02.csv"]
 POSITIVE = '[{"type": "ExpectColumnValuesToBeBetween", "kwargs": {"column": "price", "min_value": %s}}]'
 
 
+@pytest.fixture
+def command(blobgate, monkeypatch, tmp_path):
+    """Runs blobgate in the folder of the samples."""
+    monkeypatch.chdir(tmp_path)
+    return blobgate
+
+
 @pytest.fixture(autouse=True)
 def project(tmp_path):
-    shutil.copytree(Path(__file__).parents[2] / "config", tmp_path / "config")
+    shutil.copytree(Path(__file__).parents[3] / "config", tmp_path / "config")
     for day, name in enumerate([*SAMPLES, "invoices_2027-03.csv"]):
         (tmp_path / name).write_bytes(as_csv(FEEDS["small"].file(2, day)))
 
@@ -123,40 +128,6 @@ def test_a_route_for_a_folder(command):
     assert "share no word" in command("add", "bills/01.csv")[1]
     assert command("add", "bills/01.csv", "--name", "bills", "--match", "bills/*.csv")[0] == 0
     assert Gate("config").validate("bills/01.csv").feed == "bills"
-
-
-@pytest.mark.parametrize("place", [0, 1])
-@pytest.mark.parametrize(
-    "text",
-    [
-        "# top\nroutes:\n    -   match: a  # one\n        suite: a\n        # two\n\n# three\nignore: [x]",
-        "ignore: [x]  # one\r\nroutes:\r\n-\r\n  match: a\r\n  suite: a\r\n",
-        "\ufeff---\nroutes:\n  - {match: a, suite: a}  # one\n...\n",
-        "routes:\n  - match: a\n    suite: a\n    notify:\n      - json://localhost  # one",
-        "# top\nroutes: [{match: a, suite: a}]  # one\n",
-        '{"routes": [{"match": "a", "suite": "a"}]}',
-    ],
-)
-def test_any_layout_keeps_its_comments(text, place):
-    edited = with_route(text.encode(), {"match": "b #*", "checkpoint": "2027"}, place).decode()
-    assert all(comment in edited for comment in ("# top", "# one", "# two", "# three") if comment in text)
-    assert "b #*" in edited and ("\r\n" not in text or edited.count("\n") == edited.count("\r\n"))
-
-
-@pytest.mark.parametrize(
-    ("names", "name", "glob"),
-    [
-        (["yellow_trips_2019-01.csv"], "yellow_trips", "yellow_trips_*.csv"),
-        (["Orders20270102T0600Z.CSV.gz"], "orders", "orders*.csv.gz"),
-        (["2027-01-02_s3_costs.parquet"], "s3_costs", "*_s3_costs.parquet"),
-        (["stock_jan.xlsx", "stock_feb.xlsx"], "stock", "stock_*.xlsx"),
-        (["sales_north_01.csv", "sales_south_01.tsv"], "sales", "sales_*"),
-        (["prices [eu].csv"], "prices_eu", "prices [[]eu]*.csv"),
-        (["01.csv", "02.csv"], None, None),
-    ],
-)
-def test_names_and_globs(names, name, glob):
-    assert (feed_name(names), feed_glob(names)) == (name, glob)
 
 
 SUITE = Path("config/expectations/invoices.json")

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 
-from blobgate.cli.deployment import REPLACED, SHARE, Deployment
+from blobgate.cli.deploy.deployment import REPLACED, SHARE, Deployment
 from blobgate.rules import bundles
 from blobgate.rules.share import Share
 

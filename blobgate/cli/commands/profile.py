@@ -45,7 +45,7 @@ def profile(
       blobgate profile samples/trips_2026-01.csv
       blobgate profile orders_*.csv --exclude comment --out config/expectations/orders.json
     """
-    from blobgate.cli.checking import read_options
+    from blobgate.cli.commands.validate.checking import read_options
     from blobgate.learning.profiler.feed import suite_bytes, write_suite
     from blobgate.learning.profiler.naming import feed_name
 
@@ -86,7 +86,7 @@ def add(
       blobgate add orders_2027-01-*.csv
       blobgate add stock/week_01.xlsx --name stock --match "stock/*.xlsx" --read sheet=Stock --drift
     """
-    from blobgate.cli.checking import read_options
+    from blobgate.cli.commands.validate.checking import read_options
     from blobgate.gate import arrive, judge
     from blobgate.learning.profiler.feed import plan
     from blobgate.learning.profiler.naming import feed_glob, feed_name

@@ -1,7 +1,4 @@
-import io
 import json
-import subprocess
-import sys
 import weakref
 from pathlib import Path
 
@@ -12,28 +9,16 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from benchmarks.feeds import as_csv
-from benchmarks.learning import DRIFT, FEEDS
+from benchmarks.learning import FEEDS
 from blobgate.errors import BlobgateError
 from blobgate.gate import arrive, judge
-from blobgate.learning import learn, merge, parse_defined
+from blobgate.learning import learn
 from blobgate.learning.profiler import samples
 from blobgate.learning.profiler.feed import suite_bytes
 from blobgate.rules import ReadOptions, Rules, parse_suite
+from tests.learning.samples import feeds, learned, on, written
 
-TAXI = Path(__file__).parents[3] / "shared/data/taxi-tutorial"
-
-
-def written(folder, *frames, suffix="csv"):
-    paths = [folder / f"{number}.{suffix}" for number in range(len(frames))]
-    writers = {"parquet": "to_parquet", "xlsx": "to_excel"}
-    for path, frame in zip(paths, frames, strict=True):
-        if isinstance(frame, str):
-            path.write_text(frame)
-        elif suffix == "jsonl":
-            frame.to_json(path, orient="records", lines=True)
-        else:
-            getattr(frame, writers.get(suffix, "to_csv"))(path, index=False)
-    return paths
+TAXI = Path(__file__).parents[4] / "shared/data/taxi-tutorial"
 
 
 def problems(suite, path, options=None):
@@ -41,14 +26,6 @@ def problems(suite, path, options=None):
     stored = parse_suite("feed", "feed.json", suite_bytes(suite))
     with path.open("rb") as stream:
         return judge(stream, arrive(path.name), Rules.of(stored, options)).problems
-
-
-def on(suite, column):
-    return {check.kind.removeprefix("column_"): check for check in suite.checks if check.columns == [column]}
-
-
-def learned(folder, feed, days=6):
-    return learn(written(folder, *(FEEDS[feed].file(7, day) for day in range(days))), feed)
 
 
 @pytest.mark.skipif(not TAXI.is_dir(), reason="The taxi samples are not beside the project.")
@@ -195,54 +172,12 @@ def test_odd_samples_pass_their_own_suite(tmp_path, texts):
     assert [problems(suite, path) for path in paths] == [[]] * len(paths)
 
 
-CELLS = [
-    st.integers(-5, 5).map(str),
-    st.integers(0, 10**20).map(str),
-    st.floats(allow_nan=False).map(str),
-    st.floats(0, 100).map("{:.2f}".format),
-    st.integers(0, 2000).map("{:04d}".format),
-    st.dates().map(str),
-    st.dates().map("{:%d/%m/%Y}".format),
-    st.from_regex(r"[A-C]{1,2}[-.\]\\ ][0-9]{2}", fullmatch=True),
-    st.text("aB 1,.é\n-", max_size=6),
-    *(
-        st.sampled_from(few)
-        for few in (["true", "False"], ["0"], ["0", "0.5"], ["1,5", "1.000"], ["a", "B"], ["01", "+2"])
-    ),
-]
-ODD = st.sampled_from(["", " ", "NA", "None", "null", "x", " 1", "-0", "1e9", "0x1f", "inf", "2027-02-30"])
-
-
-@st.composite
-def feeds(draw):
-    pools = [draw(st.lists(draw(st.sampled_from(CELLS)), min_size=1, max_size=30)) for _ in range(3)]
-    pools = [pool * 3 + draw(st.lists(ODD, max_size=1)) for pool in pools]
-    rng = np.random.default_rng(draw(st.integers(0, 99)))
-    sizes = draw(st.lists(st.sampled_from([1, 2, 9, 19, 20, 45, 260]), min_size=1, max_size=6))
-    names = ["id", "b", "c"]
-    return [
-        pd.DataFrame({name: rng.choice(pool, size) for name, pool in zip(names, pools, strict=True)} | {"d": "x"})
-        for size in sizes
-    ]
-
-
 @settings(max_examples=120, deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck))
 @given(frames=feeds(), trim=st.booleans())
 def test_every_sample_passes(tmp_path, frames, trim):
     paths, options = written(tmp_path, *frames), ReadOptions(trim=trim)
     suite = learn(paths, "feed", options=options)
     assert [problem for path in paths for problem in problems(suite, path, options)] == []
-
-
-@settings(max_examples=40, deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck))
-@given(usual=feeds(), other=feeds())
-def test_drift_judges_any_files(usual, other):
-    history = []
-    for frame in (usual * 8)[:9] + other:
-        result = judge(io.BytesIO(as_csv(frame)), arrive("a.csv"), DRIFT, history)
-        assert result.success, result.problems
-        assert all(band.low <= band.high for band in result.bands)
-        history.append(json.loads(json.dumps(result.summary, allow_nan=False)))
 
 
 @pytest.mark.parametrize("title", ["Weekly stock\n\n", "Weekly stock,,\n,,\n"])
@@ -293,31 +228,3 @@ def test_an_excluded_column_is_not_even_named(tmp_path):
     assert b"supplier" not in suite_bytes(suite) and problems(suite, path) == []
     with pytest.raises(BlobgateError, match="Did you mean `supplier`"):
         learn([path], "feed", ["suplier"])
-
-
-def test_a_defined_check_replaces_its_like(tmp_path):
-    suite = learned(tmp_path, "small")
-    entries = [
-        {"type": "ExpectColumnValuesToBeBetween", "kwargs": {"column": "price", "min_value": 1}},
-        {"type": "expect_column_max_to_be_between", "kwargs": {"column": "hours", "max_value": 99}},
-    ]
-    (tmp_path / "mine.json").write_text(json.dumps(entries))
-    defined = parse_defined(json.dumps(entries))
-    assert defined == parse_defined(str(tmp_path / "mine.json"))
-    merged = merge(suite, defined, exclude=["vat"])
-    assert on(merged, "price") == on(suite, "price") | {"values_to_be_between": defined[0]}
-    assert on(merged, "hours") == on(suite, "hours") | {"max_to_be_between": defined[1]}
-    assert on(merged, "vat") == {}
-
-
-@pytest.mark.parametrize(
-    ("text", "said"), [("[{", "not valid JSON"), ("[1]", "list of checks"), ("[{}]", "no `type`"), ("gone", "No such")]
-)
-def test_a_faulty_definition_is_explained(text, said):
-    with pytest.raises(BlobgateError, match=said):
-        parse_defined(text)
-
-
-def test_definitions_load_neither_gx_nor_pandas():
-    code = "import sys, blobgate.learning.define; print({'pandas', 'great_expectations'} & set(sys.modules))"
-    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from blobgate.cli.deploy import run_lint
-from blobgate.cli.deployment import Deployment
+from blobgate.cli.deploy.deployment import Deployment
+from blobgate.cli.deploy.linting import run_lint
 from blobgate.cli.options import DeploymentName
 from blobgate.cli.terminal import styled
 from blobgate.errors import BlobgateError

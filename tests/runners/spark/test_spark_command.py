@@ -18,7 +18,7 @@ from blobgate.rules import Config
 from blobgate.spark import judge_on_spark
 from tests.judging import expect, project, rules_of
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 SMALL = expect("column_values_to_be_between", "n", max_value=5)
 
 

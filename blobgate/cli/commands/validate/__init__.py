@@ -50,8 +50,8 @@ def validate(
       blobgate validate new_feed.csv --auto --out report
       curl -s https://example.org/trips.csv | blobgate validate - --name trips_2026-03.csv --json
     """
-    from blobgate.cli.checking import Choice, check_all, sources_of
-    from blobgate.cli.output import folder_of, printer, write_run, write_site
+    from blobgate.cli.commands.validate.checking import Choice, check_all, sources_of
+    from blobgate.cli.commands.validate.output import folder_of, printer, write_run, write_site
 
     if config and (suite or auto):
         raise BlobgateError("--config takes the rules from routes.yml, so it cannot go with --suite or --auto.")
@@ -67,7 +67,7 @@ def validate(
     checked = []
     publisher = None
     if publish:
-        from blobgate.cli.publishing import Publisher
+        from blobgate.cli.commands.validate.publishing import Publisher
 
         publisher = Publisher()
         name = publisher.routed_name(files, name)

@@ -7,7 +7,7 @@ from shutil import copytree
 
 import pytest
 
-from blobgate.cli.deployment import Deployment, ToolError
+from blobgate.cli.deploy.deployment import Deployment, ToolError
 from blobgate.cli.local.ports import Response, serve
 from blobgate.cli.local.web import answer
 from blobgate.errors import Outage
@@ -17,7 +17,7 @@ from blobgate.service import doctor, triggers
 from blobgate.service.cloud import Cloud
 from blobgate.service.settings import Settings
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 BAD_MONTH = ROOT / "samples" / "trips_2026-02.csv"
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from blobgate.cli import main
-from blobgate.cli.deployment import OUTPUTS
+from blobgate.cli.deploy.deployment import OUTPUTS
 
 ROOT = Path(__file__).parents[2]
 

@@ -6,12 +6,13 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
-from blobgate.cli import app, deploy
-from blobgate.cli.deployment import Deployment, ToolError
+from blobgate.cli import app
+from blobgate.cli.commands import connect, push
+from blobgate.cli.deploy.deployment import Deployment, ToolError
 from blobgate.cli.local.ports import Response, serve
 from blobgate.rules import Config
 
-HOOKS = YAML(typ="safe").load(Path(__file__).parents[2] / "azure.yaml")["hooks"]
+HOOKS = YAML(typ="safe").load(Path(__file__).parents[3] / "azure.yaml")["hooks"]
 
 
 def files(folder):
@@ -21,7 +22,7 @@ def files(folder):
 @pytest.fixture
 def linted(monkeypatch):
     """Lint loads GX each time, which the tests of what comes after it can spare themselves."""
-    monkeypatch.setattr(deploy, "run_lint", lambda config, settings: (True, ""))
+    monkeypatch.setattr(push, "run_lint", lambda config, settings: (True, ""))
 
 
 def test_push_sends_the_rules_and_nothing_else(project, az, blobgate):
@@ -129,7 +130,7 @@ def function_app(az):
 
 
 def test_connect_waits_for_the_app_then_subscribes_and_builds(project, az, function_app, blobgate, monkeypatch):
-    monkeypatch.setattr(deploy, "WAITS", (0, 0))
+    monkeypatch.setattr(connect, "WAITS", (0, 0))
     az.set(refusals=2)
     code, said = blobgate("connect")
     assert code == 0 and "Docs (re)built: https://site.example/x/" in said and "admin-key" not in said
@@ -140,7 +141,7 @@ def test_connect_waits_for_the_app_then_subscribes_and_builds(project, az, funct
 
 
 def test_connect_gives_up_with_azures_own_words(project, az, blobgate, monkeypatch):
-    monkeypatch.setattr(deploy, "WAITS", (0,))
+    monkeypatch.setattr(connect, "WAITS", (0,))
     az.set(refusals=2)
     code, said = blobgate("connect")
     assert code == 2 and "Error: `az deployment group create` failed: ERROR: The property" in said

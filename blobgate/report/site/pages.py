@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from blobgate.privacy.checks import is_profiler_note, is_withheld, notes_without_values, sentence_without_values
 from blobgate.report.cells import bad_cells
 from blobgate.report.listing import PAGE, Entry, Feed, Listing
-from blobgate.report.markup import part, render
+from blobgate.report.site.markup import part, render
 from blobgate.report.story import MOST_LISTED, tell
 from blobgate.result import Result, Severity, Status
 from blobgate.rules import Check, Suite, sentence

@@ -1,0 +1,1 @@
+"""What the commands need in order to work on a deployment in Azure."""

@@ -1,0 +1,19 @@
+"""Linting the rules with the settings of a deployment."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+
+def run_lint(config: Path, settings: Mapping[str, str]) -> tuple[bool, str]:
+    """Whether the rules pass, and what lint says. It has its own process, where `settings` and plugins stay."""
+    done = subprocess.run(
+        [sys.executable, "-m", "blobgate", "lint", "--config", str(config)],
+        env={**os.environ, **settings, "PYTHONIOENCODING": "utf-8"},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+    )
+    return done.returncode == 0, done.stdout.strip()

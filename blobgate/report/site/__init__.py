@@ -1,0 +1,1 @@
+"""The website: its pages, their charts and templates, and the same as a zip file."""
