@@ -15,6 +15,8 @@ from blobgate.reading.request import ReadRequest, Unreadable
 # DOS and mainframe transfers end a file with this mark.
 END_OF_FILE = b"\x1a"
 HEAD_BYTES = 1 << 16
+# Enough for a byte order mark and a character or two in any encoding.
+_START_BYTES = 12
 _MOST_HEAD_LINES = 100_000
 _LINE_FEED = 10
 _CARRIAGE_RETURN = 13
@@ -47,6 +49,11 @@ class Text:
         except UnicodeError:
             raise wrong_encoding(self.encoding) from None
 
+    def refuse_nulls(self) -> None:
+        """Null characters at the start of a text show that it is in a wider encoding than it is read in."""
+        if b"\0" in next(self.chunks(_START_BYTES)):
+            raise wrong_encoding(self.encoding, 1)
+
     def blocks(self, size: int | None = None) -> Iterator[bytes]:
         """Each block but the last ends with a line end."""
         rest: list[bytes] = []
@@ -78,7 +85,7 @@ def encoding_of(start: bytes, stated: str) -> str:
     """The encoding that a byte order mark gives, or else the stated one."""
     codec = codecs.lookup(stated)
     # The web's rules know no UTF-32, whose mark starts like that of UTF-16.
-    if not codec.name.startswith("utf-32"):
+    if not (codec.name.startswith("utf-32") and start == codecs.BOM_UTF32_LE):
         fallback = webencodings.Encoding(codec.name, codec)
         marked = webencodings.decode(start, fallback, errors="ignore")[1]
         if not marked.codec_info.name.startswith(codec.name):

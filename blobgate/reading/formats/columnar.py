@@ -18,6 +18,10 @@ from blobgate.reading.source import Layout, Reader, SplitFormat
 
 # A cell takes about this much once it is checked, however little room it has in the file.
 _CELL_BYTES = 8
+_FAR_TIMESTAMP = (
+    "The ORC file has a timestamp before 1677 or after 2262, which cannot be read here from ORC. "
+    "Write that column as dates, or send the file as Parquet."
+)
 
 
 class Batches(NamedTuple):
@@ -54,9 +58,19 @@ def open_orc(stream: BinaryIO) -> Batches:
         # ORC takes a dot for a step into an object.
         by_name = len(set(names)) == len(names) and not any("." in name for name in wanted)
         for stripe in range(file.nstripes):
-            yield file.read_stripe(stripe, wanted) if by_name else file.read_stripe(stripe).select(fields)
+            try:
+                yield file.read_stripe(stripe, wanted) if by_name else file.read_stripe(stripe).select(fields)
+            except pa.ArrowInvalid as error:
+                # Arrow reads ORC's timestamps in nanoseconds alone. It reports damaged bytes as OSError.
+                if any(_holds_timestamps(file.schema.types[place]) for place in fields):
+                    raise Unreadable("format", _FAR_TIMESTAMP, detail=error) from None
+                raise
 
     return Batches(file.schema, read)
+
+
+def _holds_timestamps(kind: pa.DataType) -> bool:
+    return pa.types.is_timestamp(kind) or any(_holds_timestamps(kind.field(at).type) for at in range(kind.num_fields))
 
 
 def open_columnar(label: str, opener: Callable[[BinaryIO], Batches], stream: BinaryIO, request: ReadRequest) -> Reader:

@@ -1,5 +1,6 @@
 """Parquet, a few rows at a time, so that neither a large row group nor a long repeated value takes much memory."""
 
+import io
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
@@ -8,16 +9,22 @@ import pyarrow as pa
 from blobgate.reading import part
 from blobgate.reading.cells import Cells
 from blobgate.reading.formats.columnar import Batches
+from blobgate.reading.request import Unreadable
 
 _BUFFER_BYTES = 1 << 20
 _CELL_BYTES = 8
 # A column stays a dictionary where its values come back this often on average, or where one is this long.
 _REPEATS = 20
 _LONG_VALUE_BYTES = 1000
+# A file ends with its footer, the footer's size and "PAR1". Where columns are encrypted, the footer has a signature.
+_TAIL_BYTES = 8
+_SIGNATURE_BYTES = 28
+_ENCRYPTED = "The file has encrypted columns, so it cannot be checked. Decrypt it before it is delivered here."
 
 
 def open_parquet(stream: BinaryIO) -> Batches:
     file = _open(stream)
+    _refuse_encrypted(stream, file.metadata)
 
     def read(fields: list[int]) -> Iterator[pa.RecordBatch]:
         leaves = _leaves(file.schema_arrow, fields)
@@ -36,6 +43,14 @@ def _open(stream: BinaryIO, **options: Any) -> Any:
     )
 
 
+def _refuse_encrypted(stream: BinaryIO, metadata: Any) -> None:
+    """Asked for the metadata of an encrypted column, Arrow aborts the process."""
+    stream.seek(-_TAIL_BYTES, io.SEEK_END)
+    footer_bytes = int.from_bytes(stream.read(4), "little")
+    if footer_bytes - metadata.serialized_size == _SIGNATURE_BYTES:
+        raise Unreadable("format", _ENCRYPTED)
+
+
 def _leaves(schema: pa.Schema, fields: list[int]) -> list[int]:
     """The file's own columns that make up these top-level fields."""
     homes = [place for place, field in enumerate(schema) for _ in range(_leaf_count(field.type))]
@@ -52,6 +67,8 @@ def _read_group(stream: BinaryIO, metadata: Any, group: int, leaves: list[int]) 
     about = metadata.row_group(group)
     if not about.num_rows:
         return
+    if about.num_columns != metadata.num_columns:
+        raise pa.ArrowInvalid("A row group does not have the columns of the schema.")
     chunks = {leaf: about.column(leaf) for leaf in leaves}
     encoded = [
         leaf for leaf, chunk in chunks.items() if chunk.physical_type == "BYTE_ARRAY" and chunk.has_dictionary_page

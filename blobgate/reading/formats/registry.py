@@ -47,11 +47,20 @@ _SEPARATORS = {".tsv": "\t", ".tab": "\t", ".psv": "|"}
 _PICKLE = "Pickle files are not accepted, because opening one runs its code. Send Parquet or CSV."
 _ENCRYPTED = "The file is encrypted, so it cannot be checked. Decrypt it before it is delivered here."
 _REFUSED_EXTENSIONS = dict.fromkeys([".pkl", ".pickle"], _PICKLE) | dict.fromkeys([".pgp", ".gpg", ".age"], _ENCRYPTED)
-_ENCRYPTED_START = re.compile(
-    rb"(\xef\xbb\xbf)?\s*-----BEGIN (PGP MESSAGE|PKCS7|CMS|AGE ENCRYPTED)|age-encryption\.org/|Salted__|PARE\x00"
-    rb"|(\x84.|\x85..|\xc1[\x00-\xbf]|\xc1[\xc0-\xdf].)\x03|[\x8c\xc3][\x04-\x3f]\x04[\x01-\x0d]",
-    re.DOTALL,
-)
+_ENCRYPTED_STARTS = [
+    rb"(\xef\xbb\xbf)?\s*-----BEGIN (PGP MESSAGE|PKCS7|CMS|AGE ENCRYPTED)",
+    rb"age-encryption\.org/",
+    # OpenSSL, plain and in Base64.
+    rb"Salted__|U2FsdGVkX1",
+    # Parquet with an encrypted footer. A page or its size follows, which no heading such as PARENT resembles.
+    rb"PARE(\x15|.{0,3}\x00)",
+    # OpenPGP's packet of a session key, for a public key or a password, perhaps after a marker packet.
+    rb"([\xa8\xca]\x03PGP)?((\x84.|\x85..|\xc1[\x00-\xbf]|\xc1[\xc0-\xdf].)\x03|[\x8c\xc3][\x04-\x3f]\x04[\x01-\x0d])",
+    # S/MIME: the headers of a mail, and an envelope in DER.
+    rb"(?i:([\w-]+:[^\n]*\n)*content-type: *application/(x-)?pkcs7-mime;.{0,80}enveloped-data)",
+    rb"\x30[\x80-\x84].{0,4}\x06\x09\x2a\x86\x48\x86\xf7\x0d\x01\x07\x03",
+]
+_ENCRYPTED_START = re.compile(b"|".join(_ENCRYPTED_STARTS), re.DOTALL)
 _SNIFFED_BYTES = 512
 
 
@@ -117,6 +126,7 @@ def open_file(stream: BinaryIO, name: str, request: ReadRequest) -> Reader:
         raise Unreadable("format", refusal)
     kind = format_of(name, request.options)
     if kind is None:
+        _refuse_encrypted(_head(stream))
         known = ".csv, .json, .parquet or .xlsx"
         message = f"The file's name must end in a known extension, such as {known}, or the route must give `format`."
         raise Unreadable("format", message)
@@ -129,16 +139,25 @@ def open_file(stream: BinaryIO, name: str, request: ReadRequest) -> Reader:
     return replace(reader, layout=replace(reader.layout, read={"format": kind} | reader.layout.read | packed))
 
 
-def confirm_format(stream: BinaryIO, kind: str) -> None:
-    """Refuse a file that is empty, or is not what its name says."""
+def _head(stream: BinaryIO) -> bytes:
     stream.seek(0)
     head = stream.read(_SNIFFED_BYTES)
     stream.seek(0)
+    return head
+
+
+def _refuse_encrypted(head: bytes) -> None:
+    if _ENCRYPTED_START.match(head):
+        raise Unreadable("format", _ENCRYPTED)
+
+
+def confirm_format(stream: BinaryIO, kind: str) -> None:
+    """Refuse a file that is empty, or is not what its name says."""
+    head = _head(stream)
     expected = (FORMATS | PACKINGS)[kind]
     if not head:
         raise Unreadable("empty", "The file is empty.")
-    if _ENCRYPTED_START.match(head):
-        raise Unreadable("format", _ENCRYPTED)
+    _refuse_encrypted(head)
     if expected.start and head.startswith(expected.start):
         return
     found = next((signature for signature in _SIGNATURES if re.match(signature.pattern, head)), None)
