@@ -70,6 +70,7 @@ class Text:
 
     def head(self, filled: int) -> list[str]:
         """The first lines with their ends, until so many of them are not blank."""
+        self.refuse_nulls()
         lines: list[str] = []
         for block in self.blocks(HEAD_BYTES):
             for line in block.splitlines(keepends=True):

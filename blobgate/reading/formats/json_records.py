@@ -1,8 +1,8 @@
 """A block of JSON records as a part. Arrow parses it wherever that gives what Python's `json` would."""
 
 import re
-from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ from blobgate.reading.cells import EXACT_FLOATS, Cells
 from blobgate.reading.formats import json_values
 from blobgate.reading.formats.columnar import flatten
 from blobgate.reading.formats.json_structure import depth_of
-from blobgate.reading.formats.records import Record, part_of
+from blobgate.reading.formats.records import RecordRows
 from blobgate.reading.part import Part
 from blobgate.reading.request import Projection, ReadRequest, fold
 from blobgate.reading.text import as_records, check_utf8
@@ -26,6 +26,8 @@ _INVALID_LINE = RowFault("format", "The line is not valid JSON. Is it cut off?")
 _KEY = re.compile(rb'"([^"]*+)"\s*+:')
 # Arrow makes a whole column of every key that it meets. It may make this many cells for each byte.
 _CELLS_A_BYTE = 4
+# The first records of a file usually have the fields of all, and Arrow is much quicker when it is told them.
+_SAMPLE_RECORDS = 500
 _SPACE = " \t\r\n"
 
 
@@ -52,10 +54,11 @@ class JsonParser:
         with suppress(pa.ArrowException):
             if (part := self._by_arrow(block, projection)) is not None:
                 return part
-        account = Account()
-        return part_of(list(self._records(block, account)), account, self._request, projection)
+        return self._by_python(block, projection)
 
-    def _records(self, block: Block, account: Account) -> Iterator[Record]:
+    def _by_python(self, block: Block, projection: Projection) -> Part:
+        rows = RecordRows(self._request, projection)
+        account = rows.account
         decoder = json_values.Decoder()
         max_depth = self._request.limits.max_depth
         for place, text in enumerate(as_records(block.data, block.ends).to_pylist()):
@@ -77,12 +80,13 @@ class JsonParser:
             if fault := json_values.fault_of(value):
                 account.reject(fault, number, _on_one_line(text))
             else:
-                yield Record(number, value, lambda text=text: _on_one_line(text))  # type: ignore[misc]
+                rows.add(number, value, partial(_on_one_line, text))
+        return rows.part()
 
     def _by_arrow(self, block: Block, projection: Projection) -> Part | None:
         """None where Arrow might read the block in another way."""
         count = len(block.ends)
-        if not self._has_plain_records(block) or (table := self._read(block.data, count)) is None:
+        if not self._has_plain_records(block) or (table := self._table(block)) is None:
             return None
         columns = zip(table.column_names, table.columns, strict=True)
         flat = [column for name, array in columns for column in flatten(name, array, self._request)]
@@ -127,14 +131,21 @@ class JsonParser:
             return name not in self._request.written and (pc.max(pc.abs(array)).as_py() or 0) < EXACT_FLOATS
         return True
 
+    def _table(self, block: Block) -> pa.Table | None:
+        if self._schema is None and len(block.ends) > _SAMPLE_RECORDS:
+            self._read(block.data[: block.ends[_SAMPLE_RECORDS - 1]], _SAMPLE_RECORDS)
+        return self._read(block.data, len(block.ends))
+
     def _read(self, data: bytes, count: int) -> pa.Table | None:
-        if (schema := self._schema) is not None:
+        most_columns = _CELLS_A_BYTE * len(data) // count
+        schema = self._schema
+        if schema is not None and len(_leaves(schema.empty_table())) <= most_columns:
             with suppress(pa.ArrowInvalid):
                 table = _read(data, schema)
                 # A column that is null throughout may be one that only the earlier block had.
                 if all(column.null_count < count for column in _leaves(table)):
                     return table
-        if len(set(_KEY.findall(data))) * count > _CELLS_A_BYTE * len(data):
+        if len(set(_KEY.findall(data))) > most_columns:
             return None
         table = _read(data, None)
         self._schema = schema = pa.schema(_as_text(pa.struct(table.schema)))

@@ -12,7 +12,7 @@ from blobgate.reading.arrays import Bytes, Rows
 from blobgate.reading.formats.json_values import invalid_json
 from blobgate.reading.request import ReadRequest
 
-_IS_MARK = np.isin(np.arange(256), list(b'"[]{},'))
+_IS_MARK = bytes(octet in b'"[]{},' for octet in range(256))
 _STEP = np.zeros(256, np.int8)
 _STEP[list(b"[{")] = 1
 _STEP[list(b"]}")] = -1
@@ -50,7 +50,7 @@ class _Scanner:
             chunk = chunk.replace(b"\\\\", b"__").replace(b'\\"', b"__")
         self._escaping = chunk.endswith(b"\\")
         octets = np.frombuffer(chunk, np.uint8)
-        places = np.flatnonzero(_IS_MARK.take(octets))
+        places = np.flatnonzero(np.frombuffer(chunk.translate(_IS_MARK), bool))
         signs = octets.take(places)
         quotes = signs == ord('"')
         in_string = np.logical_xor.accumulate(quotes) ^ self._in_string

@@ -1,14 +1,18 @@
 """Where a JSON or XML document keeps its records. They are taken from one place only if no other could hold some."""
 
+import re
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
+from blobgate.reading.formats.stated import Path, StatedPlace, not_found
 from blobgate.reading.request import ReadRequest, Unreadable, fold
-
-Path: TypeAlias = tuple[str, ...]
 
 _SEVERAL = (
     "The file has records that fit in more than one place. Keep them in one list, or have `records` set on the route."
+)
+_MISSED = (
+    "The file has records in a place that is named like the route's `records`, and would not be read. "
+    "Keep them in one list, or have `records` give each whole path, starting with `/`."
 )
 
 
@@ -17,15 +21,21 @@ class Place:
     """The objects at one path. They are `listed` where they stand in a list, or there is room for more of them.
 
     `own` are the folded names of their fields, and `dotted` also those of the objects inside them.
+    `inner_records` lie in a record, and are named like records themselves.
     """
 
     path: Path
     listed: bool = False
+    inner_records: bool = False
     own: set[str] = field(default_factory=set)
     dotted: set[str] = field(default_factory=set)
 
     def is_inside(self, other: "Place") -> bool:
-        return len(self.path) > len(other.path) and self.path[: len(other.path)] == other.path
+        return is_inside(self.path, other.path)
+
+
+def is_inside(path: Path, outer: Path) -> bool:
+    return len(path) > len(outer) and path[: len(outer)] == outer
 
 
 class Outline:
@@ -87,31 +97,60 @@ class Outline:
             return False
         if chosen.is_inside(place):
             # What was chosen may be the lines of a record that lacks a column or two.
-            return 2 * len(self._request.folded.keys() & place.own) > self.fit(chosen)
+            own_fit = len(self._request.folded.keys() & place.own)
+            return 2 * own_fit > self.fit(chosen) or (place.listed and 2 * own_fit == self.fit(chosen))
         has_most = 2 * fit > self.fit(chosen)
         if place.is_inside(chosen):
             # A record may have lines of its own. A lone object with a list in it may just as well be its wrapper.
-            return place.listed and has_most and not chosen.listed
-        if place.path[-1:] == chosen.path[-1:]:
+            return has_most and (place.inner_records or (place.listed and not chosen.listed))
+        if _stem(place.path) == _stem(chosen.path):
             return True
         shared = len(place.own & chosen.own)
         if place.listed:
             return has_most or shared == len(place.own)
-        return has_most and 2 * shared > len(place.own)
-
-
-def is_stated(path: Path, request: ReadRequest) -> bool:
-    """Whether the route's `records` names this place, by its path or by the end of it."""
-    for stated in request.options.records or ():
-        steps = tuple(filter(None, stated.split("/")))
-        if path == steps or (steps and path[-len(steps) :] == steps):
+        if not chosen.listed and fit >= self.fit(chosen):
             return True
-    return False
+        return has_most and (2 * shared > len(place.own) or shared == len(chosen.own) > 1)
+
+    def refuse_missed(self, stated: list[StatedPlace], found: Collection[Path]) -> None:
+        """Raises Unreadable where records that the route means may lie outside the paths that were `found`.
+
+        A stated place may be absent, as on a day with no changes, unless its records may be under another name.
+        """
+        unread = [place for place in self.places.values() if place.path not in found]
+        unread = [place for place in unread if not any(is_inside(path, place.path) for path in found)]
+        beside = [place for place in unread if not any(is_inside(place.path, path) for path in found)]
+        inner = [place for place in unread if place.inner_records]
+        missed = [place for place in beside + inner if any(self._is_meant(place, one) for one in stated)]
+        if missed:
+            raise Unreadable("ambiguous", _MISSED, detail=_paths(missed))
+        if all(any(map(one.matches, found)) for one in stated):
+            return
+        if renamed := [place for place in beside if self._may_hold_records(place)]:
+            raise not_found(f"Records may be in: {_paths(renamed)}.")
+
+    def _is_meant(self, place: Place, stated: StatedPlace) -> bool:
+        if stated.matches(place.path):
+            # It lies in a record or in another list, where a mere reference to a record may have the same name.
+            return (place.listed or place.inner_records) and 2 * self.fit(place) > len(self._request.folded)
+        return stated.resembles(place.path) and self.fit(place) > 0
+
+    def _may_hold_records(self, place: Place) -> bool:
+        if place.listed:
+            return bool(place.dotted) and 2 * self.fit(place) >= len(self._request.folded)
+        return 2 * self.fit(place) > len(self._request.folded)
 
 
-def not_found() -> Unreadable:
-    return Unreadable("format", "The file has nothing at the place that the route gives as its `records`.")
+def _stem(path: Path) -> str | None:
+    """A place's name without what tells `item` from `Item`, or `page1` from `page2`."""
+    if not path:
+        return None
+    return re.sub(r"\d+", "", fold(path[-1]))
+
+
+def _paths(places: Iterable[Place]) -> str:
+    return ", ".join("/".join(place.path) or "/" for place in places)
 
 
 def _ambiguous(places: list[Place]) -> Unreadable:
-    return Unreadable("ambiguous", _SEVERAL, detail=", ".join("/".join(place.path) or "/" for place in places))
+    return Unreadable("ambiguous", _SEVERAL, detail=_paths(places))

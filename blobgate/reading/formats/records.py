@@ -1,10 +1,10 @@
 """Records that name their own fields, as JSON and XML have them, turned into columns."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from itertools import chain
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -27,49 +27,65 @@ class Repeated(list[Any]):
     """The values of a field that one record has several times."""
 
 
-class Record(NamedTuple):
-    """`text` gives the record as it was sent."""
-
-    line: int
-    fields: Fields
-    text: Callable[[], str]
+_NESTED = frozenset({dict, list, Repeated})
 
 
-def part_of(records: Sequence[Record], account: Account, request: ReadRequest, projection: Projection) -> Part:
-    """`account` has what was no record at all, and gains the rest."""
-    sound = []
-    rows = []
-    for record in records:
-        fields = _flat(record.fields, request)
-        if isinstance(fields, RowFault):
-            account.reject(fields, record.line, record.text())
-        else:
-            sound.append(record)
-            rows.append(fields)
-    lines = [record.line for record in sound]
-    keys = dict.fromkeys(chain.from_iterable(rows))
-    request.limit_columns(len(keys))
-    holders = _holders(rows)
-    account.rows = len(rows)
-    account.fields = {key: [lines[row] for row in holders[key][:LINES_SHOWN]] for key in keys}
-    if rows:
-        account.last_row = [text or "" for text in Cells.of_values(list(rows[-1].values())).text().to_pylist()]
+class RecordRows:
+    """Gathers the records of one part. `account` also takes what was no record at all."""
 
-    spellings = defaultdict(list)
-    for key in keys:
-        spellings[request.name_for(key)].append(key)
-    makers: dict[str, Callable[[], Cells]] = {}
-    for name, own in spellings.items():
-        if projection.needs(name):
-            rows_by_key = {key: _unless_exact(holders[key], rows, key, name) for key in own}
-            makers[name] = partial(_column, rows, rows_by_key, name in request.written)
-    sent = pa.array([record.text() for record in sound], pa.large_string()) if projection.as_sent else None
-    return Part(np.array(lines, np.int64), LazyCells(makers), account, sent)
+    def __init__(self, request: ReadRequest, projection: Projection) -> None:
+        self.account = Account()
+        self._request = request
+        self._projection = projection
+        self._lines: list[int] = []
+        self._rows: list[Fields] = []
+        self._sent: list[str] = []
+
+    def __bool__(self) -> bool:
+        return bool(self._rows or self.account.broken)
+
+    def add(self, line: int, fields: Fields, text: Callable[[], str]) -> None:
+        """`text` gives the record as it was sent."""
+        flat = _flat(fields, self._request)
+        if isinstance(flat, RowFault):
+            self.account.reject(flat, line, text())
+            return
+        self._lines.append(line)
+        self._rows.append(flat)
+        if self._projection.as_sent:
+            self._sent.append(text())
+
+    def part(self) -> Part:
+        request = self._request
+        rows = self._rows
+        keys = dict.fromkeys(chain.from_iterable(rows))
+        request.limit_columns(len(keys))
+        needed = [key for key in keys if self._projection.needs(request.name_for(key))]
+        holders = _holders(rows, set(keys), set(needed))
+        self.account.rows = len(rows)
+        self.account.fields = {key: [self._lines[row] for row in holders[key][:LINES_SHOWN]] for key in keys}
+        if rows:
+            last_row = Cells.of_values(list(rows[-1].values()))
+            self.account.last_row = [text or "" for text in last_row.text().to_pylist()]
+        sent = None
+        if self._projection.as_sent:
+            sent = pa.array(self._sent, pa.large_string())
+        return Part(np.array(self._lines, np.int64), self._cells(needed, holders), self.account, sent)
+
+    def _cells(self, keys: list[str], holders: dict[str, list[int]]) -> LazyCells:
+        spellings = defaultdict(list)
+        for key in keys:
+            spellings[self._request.name_for(key)].append(key)
+        makers: dict[str, Callable[[], Cells]] = {}
+        for name, own in spellings.items():
+            rows_by_key = {key: _unless_exact(holders[key], self._rows, key, name) for key in own}
+            makers[name] = partial(_column, self._rows, rows_by_key, name in self._request.written)
+        return LazyCells(makers)
 
 
 def _flat(fields: Fields, request: ReadRequest) -> Fields | RowFault:
     """With a dotted name for each field of an object."""
-    if {dict, list, Repeated}.isdisjoint(map(type, fields.values())):
+    if _NESTED.isdisjoint(map(type, fields.values())):
         return fields
     flat: Fields = {}
     return _flatten_into(flat, fields, "", request) or flat
@@ -96,13 +112,19 @@ def _flatten_into(flat: Fields, fields: Fields, prefix: str, request: ReadReques
     return None
 
 
-def _holders(rows: list[Fields]) -> defaultdict[str, list[int]]:
-    """The rows in which each field has a value. This takes time by the values, however many fields there are."""
-    holders = defaultdict(list)
+def _holders(rows: list[Fields], keys: set[str], needed: set[str]) -> defaultdict[str, list[int]]:
+    """The rows in which each field has a value: all for a `needed` field, and the first few for any other.
+
+    This takes time by the values, however many fields there are.
+    """
+    holders: defaultdict[str, list[int]] = defaultdict(list)
+    sought = set(keys)
     for row, fields in enumerate(rows):
-        for key, value in fields.items():
-            if value is not None:
+        for key in fields.keys() & sought:
+            if fields[key] is not None:
                 holders[key].append(row)
+                if key not in needed and len(holders[key]) == LINES_SHOWN:
+                    sought.remove(key)
     return holders
 
 

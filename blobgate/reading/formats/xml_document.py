@@ -1,57 +1,54 @@
 """XML in which each record is an element, and each of its attributes and children a field."""
 
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
 from functools import lru_cache, partial
 from typing import Any, BinaryIO, NamedTuple
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser, tostring
-from xml.parsers import expat
 
 from blobgate.reading import part
-from blobgate.reading.account import Account, RowFault
-from blobgate.reading.formats.outline import Outline, Path, Place, is_stated, not_found
-from blobgate.reading.formats.records import Fields, Record, Repeated, part_of
-from blobgate.reading.part import Part
+from blobgate.reading.account import RowFault
+from blobgate.reading.formats.outline import Outline, Place
+from blobgate.reading.formats.records import Fields, RecordRows, Repeated
+from blobgate.reading.formats.stated import Path, StatedPlace, last_names, not_found, xml_places
+from blobgate.reading.formats.xml_prolog import open_text
 from blobgate.reading.request import Projection, ReadRequest, Unreadable
 from blobgate.reading.source import Layout, Reader, SplitFormat
-from blobgate.reading.text import END_OF_FILE, HEAD_BYTES, Text
+from blobgate.reading.text import END_OF_FILE, HEAD_BYTES
 
 _XSI = "{http://www.w3.org/2001/XMLSchema-instance}"
 _NO_FIELDS = RowFault("format", "Each record must hold its fields as elements or attributes.")
 _SPLIT = SplitFormat("xml", '<?xml version="1.0" encoding="utf-8"?>\n<records>\n', "</records>\n")
-# As Python objects, XML takes about this many times its size.
-_GROWTH = 8
+# As Python objects, records take about this many times their size.
+_GROWTH = 4
+# A tree this small is gone before the garbage collector looks at it, which would take longer than the parsing.
+_CHUNK_BYTES = 8 << 10
 
 
-class _Elements(NamedTuple):
-    """Records, numbered from `first`."""
+class _Harvest(NamedTuple):
+    """The records that so many more bytes have finished."""
 
     elements: list[Element]
-    first: int
+    size: int
 
 
 def open_xml(stream: BinaryIO, request: ReadRequest) -> Reader:
     document = _Document(stream, request)
     chosen = None if request.options.records else document.choose()
     layout = Layout(None, _SPLIT, place="record", notes=document.text.notes)
-    return Reader(layout, partial(document.pieces, chosen), partial(_parse, request))
+    return Reader(layout, partial(document.pieces, chosen), lambda rows, _: rows.part())
 
 
 class _Document:
     """A document that is parsed a chunk at a time, and whose finished elements are then taken off the tree."""
 
     def __init__(self, stream: BinaryIO, request: ReadRequest) -> None:
-        self.text = Text(stream, request)
+        self.text, self._encoding = open_text(stream, request)
         self._request = request
-        # Unless a byte order mark or the route gives the encoding, the document's own declaration does.
-        stream.seek(0)
-        is_given = "encoding" in request.options.model_fields_set or stream.read(1) in b"\xef\xfe\xff"
-        self._encoding = "utf-8" if is_given else None
-        self._refuse_entities()
+        self._stated = xml_places(request)
 
     def choose(self) -> Place | None:
         """The place of the records, by as much of the document as it takes to find most of the rules' columns."""
-        walk = _Walk(self._request, lambda _: False)
+        walk = _Walk(self._request, [])
         outline = walk.outline
         for _ in self._read(walk, HEAD_BYTES):
             lists = [place for place in outline.places.values() if place.listed and place.dotted]
@@ -64,25 +61,31 @@ class _Document:
         outline.refuse_rivals(chosen)
         return chosen
 
-    def pieces(self, chosen: Place | None, _: Projection) -> Iterator[_Elements]:
-        if chosen:
-            walk = _Walk(self._request, chosen.path.__eq__)
-        else:
-            walk = _Walk(
-                self._request, lambda path: is_stated(path, self._request) or is_stated(path[1:], self._request)
-            )
-        first = 1
-        for elements in self._read(walk, max(1, part.PART_BYTES // _GROWTH)):
-            if elements:
-                yield _Elements(elements, first)
-                first += len(elements)
+    def pieces(self, chosen: Place | None, projection: Projection) -> Iterator[RecordRows]:
+        walk = _Walk(self._request, [StatedPlace(chosen.path, anchored=True)] if chosen else self._stated)
+        part_bytes = max(1, part.PART_BYTES // _GROWTH)
+        rows = RecordRows(self._request, projection)
+        number = 0
+        size = 0
+        for harvest in self._read(walk, min(part_bytes, _CHUNK_BYTES)):
+            for element in harvest.elements:
+                number += 1
+                _add_record(rows, number, element, self._request)
+            size += harvest.size
+            if size >= part_bytes and rows:
+                yield rows
+                rows = RecordRows(self._request, projection)
+                size = 0
+        if rows:
+            yield rows
         if chosen:
             walk.outline.refuse_rivals(chosen)
-        elif first == 1 and walk.has_children and not self._request.options.allow_empty:
+            return
+        walk.outline.refuse_missed(self._stated, walk.found)
+        if not number and walk.has_children and not self._request.options.allow_empty:
             raise not_found()
 
-    def _read(self, walk: "_Walk", size: int) -> Iterator[list[Element]]:
-        """After each chunk, the records that it has finished."""
+    def _read(self, walk: "_Walk", size: int) -> Iterator[_Harvest]:
         builder = TreeBuilder()
         # The builder gives out the root only at the end, so the tree grows inside an element of ours.
         holder = builder.start("document", {})
@@ -90,27 +93,13 @@ class _Document:
         try:
             for chunk in self.text.chunks(size):
                 parser.feed(chunk.rstrip(END_OF_FILE))
-                yield list(walk.harvest(holder, (), finished=False))
+                yield _Harvest(list(walk.harvest(holder, (), finished=False)), len(chunk))
             parser.close()
         except (ParseError, ValueError, LookupError) as error:
+            self.text.refuse_nulls()
             message = "The file is not well-formed XML. It may be cut off, or in another `encoding` than it declares."
             raise Unreadable("format", message, getattr(error, "position", [None])[0], error) from None
-        yield list(walk.harvest(holder, (), finished=True))
-
-    def _refuse_entities(self) -> None:
-        def refuse(*_: object) -> None:
-            raise Unreadable("format", "The XML declares entities, which are not accepted. Write the text out in full.")
-
-        def stop(*_: object) -> None:
-            raise StopIteration
-
-        parser = expat.ParserCreate(self._encoding)
-        parser.EntityDeclHandler = refuse
-        parser.StartElementHandler = stop
-        # Any other fault is for the real parser to name.
-        with suppress(StopIteration, expat.ExpatError, ValueError, LookupError):
-            for chunk in self.text.chunks(HEAD_BYTES):
-                parser.Parse(chunk)
+        yield _Harvest(list(walk.harvest(holder, (), finished=True)), 0)
 
 
 def _is_candidate(place: Place, outline: Outline) -> bool:
@@ -121,11 +110,13 @@ def _is_candidate(place: Place, outline: Outline) -> bool:
 class _Walk:
     """Takes the records off a growing tree, and outlines all else."""
 
-    def __init__(self, request: ReadRequest, is_record: Callable[[Path], bool]) -> None:
+    def __init__(self, request: ReadRequest, places: list[StatedPlace]) -> None:
         self.outline = Outline(request)
+        self.found: set[Path] = set()
         self.has_children = False
         self._request = request
-        self._is_record = lru_cache(maxsize=4096)(is_record)
+        self._is_record = lru_cache(maxsize=4096)(lambda path: any(place.matches(path) for place in places))
+        self._names = last_names(places)
         # The parent of the last element seen at each path. A second one with the same parent shows a list.
         self._parents: dict[Path, Element] = {}
 
@@ -139,6 +130,8 @@ class _Walk:
             inner = (*path, _local(child.tag))
             if self._is_record(inner):
                 if at < done:
+                    self.found.add(inner)
+                    self._see_inside(child, inner)
                     yield child
             elif len(child) or inner in self.outline.places or child.attrib or not path:
                 self._see_object(child, inner, parent, finished=at < done)
@@ -146,6 +139,18 @@ class _Walk:
             elif at < done:
                 self.outline.add_field(path, inner[-1])
         del parent[: max(done, 0)]
+
+    def _see_inside(self, element: Element, path: Path) -> None:
+        """Outline the elements in a record that are named like records, since they may be records too."""
+        for child in element:
+            if len(child) or child.keys():
+                inner = (*path, _local(child.tag))
+                self._request.limit_depth(len(inner) - 1)
+                if inner[-1] in self._names:
+                    self.outline.place(inner).inner_records = True
+                    for name in _fields(child, self._request, depth=2):
+                        self.outline.add_field(inner, name)
+                self._see_inside(child, inner)
 
     def _see_object(self, element: Element, path: Path, parent: Element, finished: bool) -> None:
         place = self.outline.place(path)
@@ -174,19 +179,15 @@ def _local(name: str) -> str:
     return name.rpartition("}")[2]
 
 
-def _parse(request: ReadRequest, piece: _Elements, projection: Projection) -> Part:
-    account = Account()
-    records = []
-    for number, element in enumerate(piece.elements, piece.first):
-        fields = _fields(element, request, depth=2)
-        text = (element.text or "").strip()
-        if text and not fields:
-            account.reject(_NO_FIELDS, number, _as_sent(element))
-            continue
-        if text:
-            _add(fields, _local(element.tag), element.text)
-        records.append(Record(number, fields, partial(_as_sent, element)))
-    return part_of(records, account, request, projection)
+def _add_record(rows: RecordRows, number: int, element: Element, request: ReadRequest) -> None:
+    fields = _fields(element, request, depth=2)
+    has_text = element.text and not element.text.isspace()
+    if has_text and not fields:
+        rows.account.reject(_NO_FIELDS, number, _as_sent(element))
+        return
+    if has_text:
+        _add(fields, _local(element.tag), element.text)
+    rows.add(number, fields, partial(_as_sent, element))
 
 
 def _fields(element: Element, request: ReadRequest, depth: int) -> Fields:
