@@ -70,6 +70,9 @@ class Summarizing:
     def __init__(self, checker):
         self._checker, self.histories = checker, []
 
+    def warm_up(self):
+        self._checker.warm_up()
+
     def check(self, stream, arrival, rules, history, sink):
         self.histories.append([summary["rows"] for summary in history])
         result = self._checker.check(stream, arrival, rules, sink=sink)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import jsonschema
 import pytest
-from service_rig import Rig, qty
+from service_rig import Cut, Rig, at, cut, qty
 from typer.testing import CliRunner
 
 from blobgate import Result, RulesError
@@ -104,6 +104,20 @@ def test_the_open_runs_keep_their_alerts_while_the_routes_file_is_broken(old, ho
     old.write("routes.yml", routes)
     old.sweep()
     assert (subjects(old), len(hook.posts), old.open_runs()) == ([OWED_EVENT], 3, [])
+
+
+@pytest.mark.parametrize("found_by", ["its message", "the sweep"])
+def test_a_worker_that_dies_before_it_meets_the_old_run_causes_no_second_verdict(old, wire, found_by):
+    result = old.output("orders_passed.csv")
+    old.cloud.account.get_blob_client("output", "orders_passed.csv.json").delete_blob()
+    at(wire, "GET", f"{result['run_id']}/result.json", cut)
+    with pytest.raises(Cut):
+        old.trigger("orders_passed.csv")
+    if found_by == "its message":
+        old.trigger("orders_passed.csv")
+    old.sweep()
+    assert (subjects(old), old.open_runs()) == ([OWED_EVENT], [])
+    assert old.output("orders_passed.csv")["run_id"] == result["run_id"]
 
 
 def test_outputs_that_were_deleted_come_back_with_no_event(old):

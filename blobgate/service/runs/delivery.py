@@ -15,6 +15,7 @@ from blobgate.service.names import BlobName
 from blobgate.service.notify import alerts, late, topic
 from blobgate.service.notify.events import Event
 from blobgate.service.notify.owed import PATIENCE, Courier, OwedAlerts
+from blobgate.service.overlap import side_by_side
 from blobgate.service.runs.judging import Start
 from blobgate.service.runs.record import Duties, Step
 from blobgate.service.stores import transfer
@@ -53,13 +54,8 @@ class Delivery:
         """Send the event, once all that it points to exists."""
         started = time.perf_counter()
         cloud = self._cloud
-        self._note_arrival()
-        self._copy()
-        cloud.site.publish_run(self.result)
+        side_by_side(self._publish, self._note_arrival)
         fingerprint = self._judgement.fingerprint
-        if self._blob:
-            sight = self._start.sight if self._start else None
-            cloud.outputs.put(self._blob, self._run.entry(self.result, fingerprint), sight)
         sha256 = (fingerprint.sha256 or None) if fingerprint else None
         result_url = cloud.run_store.result_url(self.result.run_id)
         topic.send(cloud.topic, Event.of(self.result, cloud.source, result_url, sha256))
@@ -68,12 +64,9 @@ class Delivery:
 
     def index(self) -> bool:
         """List the run on the site, and add its file to drift's history."""
-        duties = self._run.duties
-        if duties is None:
+        if self._run.duties is None:
             return False
-        if duties.drift and self.result.status not in _NO_VERDICT:
-            self._cloud.history.remember(duties.drift, self.result, self._origin, self._run.modified)
-        self._cloud.site.record_run(self.result, self._rules)
+        side_by_side(self._list_on_site, self._remember_for_drift)
         return True
 
     def clear(self) -> bool:
@@ -122,6 +115,27 @@ class Delivery:
     def _note_arrival(self) -> None:
         if self._run.duties and self._run.duties.schedule:
             late.note_arrival(self._cloud.runs, self._run.duties.schedule, self._run.modified)
+
+    def _publish(self) -> None:
+        # The page and the output both say where the copy is.
+        self._copy()
+        side_by_side(self._write_output, self._write_page)
+
+    def _write_page(self) -> None:
+        self._cloud.site.publish_run(self.result)
+
+    def _write_output(self) -> None:
+        if self._blob:
+            sight = self._start.sight if self._start else None
+            self._cloud.outputs.put(self._blob, self._run.entry(self.result, self._judgement.fingerprint), sight)
+
+    def _list_on_site(self) -> None:
+        self._cloud.site.record_run(self.result, self._rules)
+
+    def _remember_for_drift(self) -> None:
+        place = self._run.duties.drift if self._run.duties else None
+        if place and self.result.status not in _NO_VERDICT:
+            self._cloud.history.remember(place, self.result, self._origin, self._run.modified)
 
     def _copy(self) -> None:
         way = self._run.transfer(self.result.status)

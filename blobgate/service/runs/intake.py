@@ -8,7 +8,7 @@ from blobgate.rules import Rules
 from blobgate.service import first_release, jobs
 from blobgate.service.cloud import Cloud
 from blobgate.service.jobs import Cause, CheckFile
-from blobgate.service.runs import ids, uploads
+from blobgate.service.runs import ids, judging, uploads
 from blobgate.service.runs.advance import advance
 from blobgate.service.runs.judging import Start, rules_for
 from blobgate.service.runs.record import Run, Step
@@ -27,6 +27,8 @@ _OUT_OF_TRIES = Problem(
 def check(cloud: Cloud, job: CheckFile) -> None:
     """Give the file's current version its outcome, or see to it that a later message does."""
     if rules := rules_for(cloud.config, job):
+        if rules.fault is None:
+            cloud.checker.warm_up()
         _Intake(cloud, job, rules).run()
 
 
@@ -114,13 +116,15 @@ class _Intake:
             self._look_again_later(version)
             return
         upload = Upload(version.etag, version.modified, state is UploadState.MAY_BE_OPEN)
-        run_id = first_release.run_id(self._job.file, version.etag, self._rules)
-        if not self._cloud.run_store.judgement(run_id):
-            run_id = ids.first(self._job.file, version.etag)
+        run = Run.of(self._job, version.etag, upload)
+        run_id = ids.first(self._job.file, version.etag)
+        first_release_id = first_release.run_id(self._job.file, version.etag, self._rules)
         if self._job.force and not self._out_of_tries:
-            self._begin(ids.forced(self._job, version.etag), Run.of(self._job, version.etag, upload, follows=run_id))
+            run.follows = first_release_id if self._cloud.run_store.judgement(first_release_id) else run_id
+            self._begin(ids.forced(self._job, version.etag), run)
         else:
-            self._begin(run_id, Run.of(self._job, version.etag, upload))
+            run.first_release_id = first_release_id
+            self._begin(run_id, run)
 
     def _later_run(self, latest: Latest, version: Version) -> None:
         run_id = ids.forced(self._job, latest.upload.etag) if self._job.force else ids.after(latest.run_id)
@@ -134,7 +138,8 @@ class _Intake:
 
     def _begin(self, run_id: str, run: Run) -> None:
         run.take_duties_from(self._rules)
-        result = advance(self._cloud, run_id, Start(run, self._rules, self._sight))
+        with judging.head_start(self._cloud, Start(run, self._rules, self._sight)) as start:
+            result = advance(self._cloud, run_id, start)
         is_plain_request = self._job.cause is Cause.REQUEST and not self._job.force and not self._out_of_tries
         if is_plain_request and result and result.rules_version != self._rules.version:
             # The run had been judged already, by other rules than this request is about.

@@ -1,13 +1,15 @@
 """A run's first step: the verdict on one version of a file."""
 
 import io
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from blobgate import outcome
 from blobgate.errors import RulesError
 from blobgate.result import Arrival
 from blobgate.rules import Config, Rules
+from blobgate.runners.isolated.seekable import BLOCK
 from blobgate.service.cloud import Cloud
 from blobgate.service.jobs import CheckFile
 from blobgate.service.runs.record import Run
@@ -19,12 +21,16 @@ from blobgate.service.stores.source import BlobStream, Version
 
 
 class Start(NamedTuple):
-    """What it takes to open a run and judge its file. `made` is a verdict that was reached elsewhere."""
+    """What it takes to open a run and judge its file.
+
+    `made` is a verdict that was reached elsewhere, and `download` a file that has a head start.
+    """
 
     run: Run
     rules: Rules
     sight: Sight | None
     made: Judgement | None = None
+    download: BlobStream | None = None
 
 
 def rules_for(config: Config, job: CheckFile) -> Rules | None:
@@ -33,6 +39,27 @@ def rules_for(config: Config, job: CheckFile) -> Rules | None:
         if config.routing().ignores(job.blob.path):
             return None
     return config.rules_for(job.blob.path, job.checkpoint)
+
+
+@contextmanager
+def head_start(cloud: Cloud, start: Start) -> Iterator[Start]:
+    """Begin to download a small file while its run is being claimed.
+
+    Such a file is also judged before it is sure that the run needs a verdict. So it must cost little to do that in
+    vain, and nothing may come of it: `split` writes files, and a run that follows another must wait for that one.
+    """
+    job = start.run.job
+    assert job and start.sight and start.sight.version
+    version = start.sight.version
+    rules = start.rules
+    is_read = rules.fault is None and 0 < version.size <= rules.limits.max_bytes
+    writes_files = rules.route is not None and rules.route.split
+    if not is_read or version.size > BLOCK or writes_files or start.run.follows:
+        yield start
+        return
+    with BlobStream(cloud.blob(job.blob), version) as download:
+        download.begin()
+        yield start._replace(download=download)
 
 
 def resume(cloud: Cloud, run: Run) -> Start | None:
@@ -62,7 +89,7 @@ def judge(cloud: Cloud, run_id: str, start: Start) -> Judgement:
     assert job and start.sight and start.sight.version
     version = start.sight.version
     arrival = Arrival(run_id=run_id, validated_at=cloud.clock(), file=job.file, etag=version.etag, size=version.size)
-    blob = BlobStream(cloud.blob(job.blob), version)
+    blob = start.download or BlobStream(cloud.blob(job.blob), version)
     with io.BufferedReader(blob) as stream:
         if refusal := outcome.refusal(arrival, start.rules):
             sha256 = blob.sha256() if _is_worth_hashing(version, start.rules) else None

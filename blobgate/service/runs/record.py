@@ -53,6 +53,8 @@ class Run(BaseModel):
     may_be_open: bool = False
     # The earlier run on this version, which must be announced first.
     follows: str | None = None
+    # What the first release would have called this run. If it has judged the version, its run stands in for this one.
+    first_release_id: str | None = None
 
     on_pass: Transfer | None = None
     on_fail: Transfer | None = None

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from datetime import datetime
+from functools import partial
 from queue import SimpleQueue
 from threading import Lock
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from blobgate.report.site.pages import run_page
 from blobgate.report.text import plain
 from blobgate.result import Result
 from blobgate.rules import Config, Routing, Rules, Suite
+from blobgate.service.overlap import side_by_side
 from blobgate.service.site.privacy import needs_rebuild, pattern_of
 from blobgate.service.site.rebuild import Rebuild, remember_late
 from blobgate.service.site.store import Pages
@@ -131,9 +133,11 @@ class Site:
                     self._pages.put_suite(index, suite)
 
         entries = newest_first(waiting.entry for waiting in batch)
+        writes = [partial(self._pages.file, None, entries, update_index)]
         for feed in {entry.feed for entry in entries} - {None}:
-            self._pages.file(feed, [entry for entry in entries if entry.feed == feed], name_suites)
-        self._pages.file(None, entries, update_index)
+            own = [entry for entry in entries if entry.feed == feed]
+            writes.append(partial(self._pages.file, feed, own, name_suites))
+        side_by_side(*writes)
 
     def _entry(self, result: Result) -> Entry:
         return Entry.of(result, f"../{self._path(result.run_id)}")

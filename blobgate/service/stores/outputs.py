@@ -6,6 +6,7 @@ Its metadata is the lasting record that a version has been judged. A lifecycle r
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from typing import NamedTuple, Self
 
 from azure.storage.blob import BlobProperties, BlobServiceClient
@@ -13,6 +14,7 @@ from azure.storage.blob import BlobProperties, BlobServiceClient
 from blobgate.result import Result, Status
 from blobgate.rules.config import WATCHED_CONTAINER
 from blobgate.service.names import BlobName, key_of
+from blobgate.service.overlap import meanwhile
 from blobgate.service.settings import OUTPUT
 from blobgate.service.stores import blobs
 from blobgate.service.stores.fingerprints import Fingerprint
@@ -91,7 +93,7 @@ class Latest:
 
 
 class Sight(NamedTuple):
-    """An output, and the blob as it was just after. In this order the output cannot be of a newer version."""
+    """An output, and a version of its blob. The output is never of a newer version than that."""
 
     latest: Latest | None
     version: Version | None
@@ -146,8 +148,14 @@ class Outputs:
         return Result.model_validate_json(stored.content) if stored else None
 
     def look(self, blob: BlobName) -> Sight:
-        latest = self.latest(blob)
-        return Sight(latest, current_version(self._account.get_blob_client(*blob)))
+        source = self._account.get_blob_client(*blob)
+        with meanwhile(partial(current_version, source)) as asked:
+            latest = self.latest(blob)
+            version = asked.result()
+        if latest is None or (version and version.etag == latest.seen):
+            return Sight(latest, version)
+        # Either may be the newer one, as both were asked for at once. A look at the blob after the output settles it.
+        return Sight(latest, current_version(source))
 
     def listing(self) -> Iterator[tuple[BlobName, Latest]]:
         """Each result, with its blob's name. A name that was cut short stays so, and still gives the same output."""

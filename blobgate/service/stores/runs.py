@@ -11,6 +11,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
+from functools import partial
 from typing import NamedTuple
 
 from azure.core.exceptions import AzureError
@@ -19,6 +20,7 @@ from azure.storage.blob import ContainerClient
 from blobgate import report
 from blobgate.errors import BlobgateError
 from blobgate.result import Result
+from blobgate.service.overlap import side_by_side
 from blobgate.service.runs.record import Run
 from blobgate.service.stores import blobs
 from blobgate.service.stores.fingerprints import Fingerprint
@@ -162,8 +164,10 @@ class RunStore:
             blobs.write(self._runs, f"{result.run_id}/{name}", content, kind)
 
         if result.problems:
-            write("report.html", report.private_report(result).encode(), "text/html; charset=utf-8")
-            write("problems.csv", report.problems_csv(result), "text/csv; charset=utf-8")
+            side_by_side(
+                partial(write, "report.html", report.private_report(result).encode(), "text/html; charset=utf-8"),
+                partial(write, "problems.csv", report.problems_csv(result), "text/csv; charset=utf-8"),
+            )
 
     @contextmanager
     def _turn(self, run_id: str) -> Iterator[None]:

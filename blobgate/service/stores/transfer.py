@@ -1,6 +1,7 @@
 """`on_pass` and `on_fail`: a copy of the very version that was checked, which overwrites nothing."""
 
 from contextlib import suppress
+from functools import partial
 from posixpath import splitext
 from time import sleep
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from azure.storage.blob import BlobClient, BlobProperties, BlobServiceClient
 
 from blobgate.errors import BlobgateError, Outage
 from blobgate.service.names import BlobName, key_of
+from blobgate.service.overlap import side_by_side
 from blobgate.service.stores import blobs
 from blobgate.service.stores.fingerprints import Fingerprint
 from blobgate.service.stores.source import Version, has_uncommitted_blocks
@@ -54,7 +56,8 @@ def copy(account: BlobServiceClient, checked: Checked, destination: str) -> str 
     targets = [account.get_blob_client(container, path) for path in _paths(checked.name.path, folder, mark)]
 
     for _ in range(_POLLS):
-        there = {target: blobs.properties(target) for target in targets}
+        answers = side_by_side(*(partial(blobs.properties, target) for target in targets))
+        there = dict(zip(targets, answers, strict=True))
         for target, found in there.items():
             if found and found.metadata.get(_MARK) == mark:
                 if _is_complete(account, target, found):

@@ -139,3 +139,13 @@ def test_small_files_do_not_pass_a_large_one_for_ever():
     assert next_admitted([large, small], free_memory=700) is small
     large.since -= 3600
     assert next_admitted([large, small], free_memory=700) is None
+
+
+def test_the_child_that_was_warmed_up_is_the_one_that_checks():
+    before = set(psutil.Process().children())
+    with Checker(workers=2) as checker:
+        checker.warm_up()
+        checker.warm_up()
+        [child] = set(psutil.Process().children()) - before
+        assert judge(checker, GOOD).success
+        assert set(psutil.Process().children()) - before == {child}

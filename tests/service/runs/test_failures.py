@@ -70,7 +70,7 @@ def test_each_call_fails_in_turn(rig, wire, hook, delayed, no_waits, fault, stat
             if call < turn or (call > turn and "death" not in fault):
                 return send()
             if call == turn and "before" not in fault:
-                send()
+                send().internal_response.close()
             raise ServiceResponseError("lost") if fault == "answer lost" else Cut
 
         wire.hook = fail
@@ -116,7 +116,7 @@ def die_at(wire, method, pattern):
 @pytest.mark.parametrize("found_by", ["its message", "the sweep"])
 def test_a_dead_workers_claim_delays_a_file_by_one_hold(rig, wire, delayed, found_by):
     rig.put("a.csv", GOOD)
-    die_at(wire, "GET", "/data/")
+    die_at(wire, "GET", "/result.json")
     with pytest.raises(Cut):
         rig.trigger("a.csv", rig.worker())
     wire.hook = lambda request, send: send()

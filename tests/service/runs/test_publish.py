@@ -5,7 +5,7 @@ import json
 from contextlib import nullcontext
 
 import pytest
-from service_rig import BAD, GOOD, at
+from service_rig import BAD, GOOD
 from typer.testing import CliRunner
 
 from blobgate.cli import app
@@ -53,9 +53,15 @@ def test_another_file_cannot_speak_for_the_blob(rig, publish):
     assert (rig.events, rig.names("output")) == ([], [])
 
 
-def test_a_blob_that_is_replaced_during_the_check_does_not_get_the_verdict(rig, wire, publish):
+def test_a_blob_that_is_replaced_during_the_check_does_not_get_the_verdict(rig, publish, monkeypatch):
+    check = rig.checker.check
+
+    def replace_and_check(*arguments, **options):
+        rig.put("a.csv", BAD)
+        return check(*arguments, **options)
+
     rig.put("a.csv", GOOD)
-    at(wire, "HEAD", "/output/", lambda: rig.put("a.csv", BAD))
+    monkeypatch.setattr(rig.checker, "check", replace_and_check)
     assert "was replaced" in str(publish(GOOD).exception)
     assert (rig.events, rig.names("output")) == ([], [])
 

@@ -7,8 +7,8 @@ from itertools import count
 import pytest
 from azure.core.exceptions import ResourceNotFoundError, ServiceRequestError
 
-from blobgate.report.listing import PAGE, Listing, page_name
 from blobgate.report.site.pages import listing_in
+from blobgate.report.listing import INDEX, PAGE, Listing, page_name
 from blobgate.result import Band, Problem
 from blobgate.rules import Config, Rules
 from blobgate.service.site import Site
@@ -112,7 +112,8 @@ def test_a_split_survives_an_outage_or_a_rival_at_each_write(account, small_page
     if not overtaken:
         with pytest.raises(ServiceRequestError):
             site.record_run(run(6), RULES)
-        assert set(account.files()) == set(newest_first(range(6)))
+        for chain in (INDEX, ORDERS):
+            assert account.files(chain) in (newest_first(range(6)), newest_first(range(7)))
     site.record_run(run(6), RULES)
 
     assert account.files() == account.files(ORDERS) == newest_first(range(7 + overtaken))
