@@ -7,7 +7,7 @@ from blobgate.checks import rule_faults
 from blobgate.errors import RulesError
 from blobgate.reading.formats.registry import format_of
 from blobgate.rules import Config, Route, Routing, Rules
-from blobgate.rules.routes import glob_matches
+from blobgate.rules.patterns import glob_matches
 
 # What a named group of a route's regex may stand for: a number, a date or a word.
 _GROUP_VALUES = ("1", "2027-01-31", "x")

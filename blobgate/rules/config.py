@@ -1,5 +1,6 @@
 """From a file's name to everything that judges it."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
@@ -18,6 +19,7 @@ WATCHED_CONTAINER = "data"
 # The keys of a route that bear on a result. The others say what happens to the file afterwards.
 _JUDGING_KEYS = {"name", "checkpoint", "suite", "parameters", "read", "show_values", "split", "drift"}
 _VERSION_LENGTH = 16
+_RULE_FOLDERS = ("expectations", "checkpoints", "validation_definitions", "plugins")
 
 
 class Plugins(NamedTuple):
@@ -98,6 +100,18 @@ class Config:
     def plugins(self) -> Plugins:
         return self._share.at_once(_plugins)
 
+    def stamp(self) -> str:
+        """Changes whenever a file of the rules is saved, added or removed. It reads none of them."""
+        paths = ["routes.yml"]
+        for folder in _RULE_FOLDERS:
+            paths += self._share.files(folder, "")
+        saved = {}
+        for path in paths:
+            with suppress(OSError):
+                found = (self.folder / path).stat()
+                saved[path] = [found.st_size, found.st_mtime_ns]
+        return digest_of(saved)
+
     def rules_for(self, name: str, checkpoint: str | None = None) -> Rules:
         """`name` is the path inside the watched container. `checkpoint` overrides the route's own."""
         return self._share.at_once(lambda files: _rules_for(files, name, checkpoint))
@@ -121,9 +135,9 @@ def _plugins(files: RuleFiles) -> Plugins:
 def _rules_for(files: RuleFiles, name: str, checkpoint: str | None) -> Rules:
     try:
         routing = _routing(files)
+        route, groups = routing.find(name) or (None, {})
     except RulesError as error:
         return Rules(fault=Problem(code="config", message=str(error)))
-    route, groups = routing.find(name) or (None, {})
     if checkpoint and not (route and route.checkpoint == checkpoint):
         # Other rules than the feed's own must not move its files or feed its history.
         reading: dict[str, Any] = {"read": route.read, "parameters": route.parameters} if route else {}

@@ -2,8 +2,7 @@
 
 import re
 from datetime import UTC, datetime
-from fnmatch import fnmatchcase
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
@@ -23,6 +22,7 @@ from pydantic import (
 from blobgate.errors import RulesError
 from blobgate.result import Severity
 from blobgate.rules.documents import parse_document, suggestion
+from blobgate.rules.patterns import SlowRegex, glob_clue, glob_matches, regex_clue, regex_groups
 
 Format = Literal["csv", "fwf", "parquet", "feather", "orc", "json", "jsonl", "xml", "excel", "ods"]
 _FORMAT_NAMES = {"tsv": "csv", "xlsx": "excel", "xls": "excel", "ndjson": "jsonl", "arrow": "feather"}
@@ -192,15 +192,6 @@ class Expect(_Section):
         return self
 
 
-def glob_matches(pattern: str, name: str) -> bool:
-    """In any letter case. A pattern without "/" matches in any folder; in one with it, `*` spans folders."""
-    pattern, name = pattern.casefold(), name.casefold()
-    if "/" not in pattern:
-        return fnmatchcase(name.rpartition("/")[2], pattern)
-    pattern = pattern.lstrip("/")
-    return fnmatchcase(name, pattern) or fnmatchcase(name, pattern.replace("**/", ""))
-
-
 class Route(_Section):
     """One feed."""
 
@@ -247,11 +238,17 @@ class Route(_Section):
         return self.name or self.checkpoint or self.suite or ""
 
     def groups(self, name: str) -> dict[str, str] | None:
-        """The parameters that the file name gives, or None where the route does not match it."""
+        """The parameters that the file name gives, or None where the route does not match it. Raises SlowRegex."""
         if self.regex is None:
             return {} if glob_matches(self.match or "", name) else None
-        found = re.fullmatch(self.regex, name)
-        return found and {key: value for key, value in found.groupdict().items() if value is not None}
+        return regex_groups(self.regex, name)
+
+    @property
+    def clue(self) -> str:
+        """Text that every name of this route holds once its case is folded. Looking for it is quicker than matching."""
+        if self.regex is None:
+            return glob_clue(self.match or "")
+        return regex_clue(self.regex)
 
 
 class Limits(_Section):
@@ -278,10 +275,24 @@ class Routing(_Section):
         return any(glob_matches(pattern, name) for pattern in self.ignore)
 
     def find(self, name: str) -> tuple[Route, dict[str, str]] | None:
-        for route in self.routes:
-            if (groups := route.groups(name)) is not None:
+        """The name's route, and the parameters that the name gives. Raises SlowRegex."""
+        folded = name.casefold()
+        for clue, route in self._clues:
+            if clue in folded and (groups := route.groups(name)) is not None:
                 return route, groups
         return None
+
+    def route_of(self, name: str) -> Route | None:
+        """None also where a regex is too slow to tell, as such a file is judged by no route."""
+        try:
+            found = self.find(name)
+        except SlowRegex:
+            return None
+        return found[0] if found else None
+
+    @cached_property
+    def _clues(self) -> list[tuple[str, Route]]:
+        return [(route.clue, route) for route in self.routes]
 
 
 @lru_cache(maxsize=8)

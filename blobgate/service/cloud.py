@@ -22,6 +22,7 @@ from blobgate.service.stores import blobs
 from blobgate.service.stores.history import DriftHistory
 from blobgate.service.stores.outputs import Outputs
 from blobgate.service.stores.runs import Clock, RunStore
+from blobgate.service.stores.surveys import SurveyPlan
 
 _SECRET = "_state/secret"
 
@@ -66,6 +67,10 @@ class Cloud:
     @cached_property
     def history(self) -> DriftHistory:
         return DriftHistory(self.runs, self.outputs)
+
+    @cached_property
+    def survey_plan(self) -> SurveyPlan:
+        return SurveyPlan(self.runs)
 
     @property
     def run_store(self) -> RunStore:

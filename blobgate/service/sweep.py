@@ -6,9 +6,12 @@ import uuid
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from functools import partial
+
+from azure.storage.blob import BlobProperties
 
 from blobgate.errors import RulesError
-from blobgate.rules import Routing
+from blobgate.rules import Route
 from blobgate.rules.config import WATCHED_CONTAINER
 from blobgate.service import jobs
 from blobgate.service.cloud import Cloud
@@ -36,17 +39,20 @@ def sweep(cloud: Cloud) -> None:
     survey = None
     files = 0
     try:
-        survey = _Survey(cloud, cloud.config.routing(), now)
-        files = survey.queue_files(BACKLOG - waiting)
+        survey = _Survey(cloud, now, BACKLOG - waiting)
+        survey.take_if_due()
+        files = survey.queued
     except RulesError as error:
         # Without `ignore`, every old file that it covers would now raise an error.
         log.error("The sweep looks at no files until routes.yml is mended. %s", error)
     finally:
         # Open runs need no rules. They leave half the backlog free, so that they never crowd out the next files.
         runs = _queue_runs(cloud, BACKLOG // 2 - waiting - files)
-    log.info(json.dumps({"blobgate": "sweep", "files": files, "runs": runs}))
     if survey:
         survey.watch_schedules()
+        files = survey.queued
+    listed = survey.listed if survey else 0
+    log.info(json.dumps({"blobgate": "sweep", "listed": listed, "files": files, "runs": runs}))
 
 
 def revalidate(cloud: Cloud, prefix: str, checkpoint: str | None = None, force: bool = False) -> Iterator[str]:
@@ -65,13 +71,23 @@ def _queue_runs(cloud: Cloud, room: int) -> int:
 
 
 class _Survey:
-    """One listing of `output`, held against one listing of the watched container."""
+    """One listing of `output`, held against one listing of the watched container. Raises RulesError.
 
-    def __init__(self, cloud: Cloud, routing: Routing, now: datetime) -> None:
+    It is taken when it is due, and before any delivery is called missing. `room` is how many files it may queue.
+    """
+
+    def __init__(self, cloud: Cloud, now: datetime, room: int) -> None:
+        self.listed = 0
+        self.queued = 0
         self._cloud = cloud
-        self._routing = routing
+        # Before the rules are read, so that an edit from now on makes the next survey due.
+        self._rules_stamp = cloud.config.stamp()
+        self._routing = cloud.config.routing()
         self._now = now
-        self._expected = [route for route in routing.routes if route.expect]
+        self._room = room
+        self._is_taken = False
+        self._left_work = False
+        self._expected = [route for route in self._routing.routes if route.expect]
         self._sightings: dict[str, list[Sighting]] = defaultdict(list)
         # Hashes keep a million results in under 100 MB.
         self._judged: set[int] = set()
@@ -79,25 +95,45 @@ class _Survey:
         self._without_fingerprint: set[int] = set()
         self._fingerprints_added = 0
 
-    def queue_files(self, room: int) -> int:
-        """Queue the blobs that need an outcome, as far as there is room, and return how many."""
-        self._read_outputs()
-        queued = 0
-        for blob, version in _files(self._cloud, BlobName(WATCHED_CONTAINER, "")):
-            self._add_fingerprint(blob, version)
-            if self._needs_outcome(blob, version) and queued < room:
-                jobs.send(self._cloud.queue, CheckFile(file=str(blob), cause=Cause.SWEEP))
-                queued += 1
-        return queued
+    def take_if_due(self) -> None:
+        if self._cloud.survey_plan.is_due(self._now, self._rules_stamp):
+            self._take()
 
     def watch_schedules(self) -> None:
         late.follow_edits(self._cloud, self._routing, self._now)
         for route in self._expected:
             assert route.expect
-            late.watch(self._cloud, route, route.expect, self._sightings[route_key(route)], self._now)
+            late.watch(self._cloud, route, route.expect, partial(self._sightings_of, route), self._now)
+
+    def _sightings_of(self, route: Route) -> list[Sighting]:
+        if not self._is_taken:
+            self._cloud.survey_plan.bring_forward()
+            self._take()
+        return self._sightings[route_key(route)]
+
+    def _take(self) -> None:
+        self._is_taken = True
+        self._read_outputs()
+        for found in self._cloud.data.list_blobs(include=["metadata"]):
+            self.listed += 1
+            if version := _readable_version(found):
+                self._look_at(BlobName(WATCHED_CONTAINER, found.name), version)
+        if not self._left_work:
+            self._cloud.survey_plan.note_done(self._now, self._rules_stamp, self.listed)
+
+    def _look_at(self, blob: BlobName, version: Version) -> None:
+        self._add_fingerprint(blob, version)
+        if not self._needs_outcome(blob, version):
+            return
+        if self.queued < self._room:
+            jobs.send(self._cloud.queue, CheckFile(file=str(blob), cause=Cause.SWEEP))
+            self.queued += 1
+        else:
+            self._left_work = True
 
     def _read_outputs(self) -> None:
         for blob, latest in self._cloud.outputs.listing():
+            self.listed += 1
             if latest.is_error and self._routing.ignores(blob.path):
                 # It came while routes.yml was broken, or before it was listed under `ignore`.
                 self._cloud.outputs.withdraw(blob, latest)
@@ -114,9 +150,13 @@ class _Survey:
     def _add_fingerprint(self, blob: BlobName, version: Version) -> None:
         """So that setting metadata on a file that the first release judged is no delivery either."""
         lacks_one = hash((output_name(blob), version.etag)) in self._without_fingerprint
-        if lacks_one and version.md5 and self._fingerprints_added < _FINGERPRINTS_A_SWEEP:
+        if not (lacks_one and version.md5):
+            return
+        if self._fingerprints_added < _FINGERPRINTS_A_SWEEP:
             self._cloud.outputs.note_fingerprint(blob, version)
             self._fingerprints_added += 1
+        else:
+            self._left_work = True
 
     def _needs_outcome(self, blob: BlobName, version: Version) -> bool:
         if hash((output_name(blob), version.etag)) in self._judged:
@@ -137,13 +177,18 @@ class _Survey:
         """The key of the route whose `expect` would count the blob as a delivery."""
         if not self._expected or self._routing.ignores(blob.path):
             return None
-        route, _ = self._routing.find(blob.path) or (None, {})
+        route = self._routing.route_of(blob.path)
         return route_key(route) if route and route.expect else None
 
 
 def _files(cloud: Cloud, prefix: BlobName) -> Iterator[tuple[BlobName, Version]]:
     container = cloud.account.get_container_client(prefix.container)
     for found in container.list_blobs(prefix.path or None, include=["metadata"]):
-        readable = found.blob_tier != "Archive" and jobs.addressable(found.name)
-        if readable and (version := Version.of(found)):
+        if version := _readable_version(found):
             yield BlobName(prefix.container, found.name), version
+
+
+def _readable_version(found: BlobProperties) -> Version | None:
+    if found.blob_tier == "Archive" or not jobs.addressable(found.name):
+        return None
+    return Version.of(found)

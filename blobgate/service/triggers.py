@@ -73,6 +73,7 @@ def on_poison(cloud: Cloud, message: func.QueueMessage) -> None:
 def on_timer(cloud: Cloud) -> None:
     with blobs.outages():
         sweep.sweep(cloud)
+        cloud.site.catch_up(cloud.config)
         web.withdraw_values(cloud)
 
 

@@ -29,7 +29,7 @@ def test_the_sweep_makes_no_request_for_a_blob_and_does_not_pile_on_a_backlog(ri
     triggers.on_timer(rig.cloud)
     wire.seen.clear()
     triggers.on_timer(rig.cloud)
-    assert (len(wire.seen), len(rig.queued())) == (6, 3)
+    assert (len(wire.seen), len(rig.queued())) == (8, 3)
 
 
 def test_an_error_is_tried_again_once_its_rules_have_changed(rig):

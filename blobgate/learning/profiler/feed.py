@@ -13,7 +13,8 @@ from blobgate.errors import BlobgateError, RulesError
 from blobgate.learning.profiler.routes_file import EMPTY, with_route
 from blobgate.rules import Config, Limits, Route, Routing, Suite, parse_suite
 from blobgate.rules.documents import parse_document
-from blobgate.rules.routes import glob_matches, parse_routing
+from blobgate.rules.patterns import glob_matches
+from blobgate.rules.routes import parse_routing
 
 _MEND_FIRST = "Mend or delete that file first, as its own checks would be lost."
 _CHECKPOINT = """\

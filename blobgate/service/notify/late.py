@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from itertools import islice
@@ -37,6 +37,10 @@ class Sighting(NamedTuple):
 
     time: datetime
     checked: bool
+
+
+# Gives the files of one route. It may have to list every blob for that.
+Sightings = Callable[[], Sequence[Sighting]]
 
 
 class _Miss(BaseModel):
@@ -111,7 +115,7 @@ def follow_edits(cloud: Cloud, routing: Routing, now: datetime) -> None:
             watcher.end(now)
 
 
-def watch(cloud: Cloud, route: Route, expect: Expect, sightings: Sequence[Sighting], now: datetime) -> None:
+def watch(cloud: Cloud, route: Route, expect: Expect, sightings: Sightings, now: datetime) -> None:
     """Tell of each delivery whose deadline had passed by `now`."""
     key = route_key(route)
     watcher = _Watcher.load(cloud, key) or _Watcher(cloud, key, _Watch(schedule=expect, since=now))
@@ -121,6 +125,10 @@ def watch(cloud: Cloud, route: Route, expect: Expect, sightings: Sequence[Sighti
     watcher.find_misses(sightings, now)
     if watcher.state.open:
         watcher.tell(cloud.config.rules_of(route), now)
+
+
+def _between(opens: datetime, deadline: datetime, files: Sequence[Sighting]) -> list[Sighting]:
+    return [file for file in files if opens < file.time <= deadline]
 
 
 def _pattern(route: Route) -> str:
@@ -156,11 +164,11 @@ class _Watcher:
         if not self.state.open:
             self._delete()
 
-    def find_misses(self, sightings: Sequence[Sighting], now: datetime) -> None:
+    def find_misses(self, sightings: Sightings, now: datetime) -> None:
         state = self.state
         grace = timedelta(minutes=state.schedule.grace_minutes)
         notes = self._notes()
-        files = [*sightings, *(Sighting(time, checked=True) for time in notes.values())]
+        noted = [Sighting(time, checked=True) for time in notes.values()]
         outdated = None
         for due in islice(due_times(state.schedule, state.since), _MOST_A_SWEEP):
             deadline = due + grace
@@ -171,7 +179,7 @@ class _Watcher:
             if state.missed_last:
                 # A file that comes soon after a miss is that delivery, late, and must not hide the next miss.
                 opens = max(opens, previous + (due - previous) / 2)
-            came = [file for file in files if opens < file.time <= deadline]
+            came = _between(opens, deadline, noted) or _between(opens, deadline, sightings())
             if came and not any(file.checked for file in came) and now - deadline < _MOST_DOUBT:
                 break
             state.since = due

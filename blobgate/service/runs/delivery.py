@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 from functools import cached_property
 
-from blobgate.errors import Outage
+from blobgate.errors import Outage, RulesError
 from blobgate.result import Result, Status
 from blobgate.rules import Rules
 from blobgate.service import first_release
@@ -22,6 +22,7 @@ from blobgate.service.stores import transfer
 from blobgate.service.stores.runs import Claim, Judgement
 
 _NO_VERDICT = (Status.ERROR, Status.UNROUTED)
+_MANY_ROUTES = 200
 log = logging.getLogger("blobgate")
 
 
@@ -130,7 +131,17 @@ class Delivery:
             self._cloud.outputs.put(self._blob, self._run.entry(self.result, self._judgement.fingerprint), sight)
 
     def _list_on_site(self) -> None:
-        self._cloud.site.record_run(self.result, self._rules)
+        # The index takes longer to write with each feed, and a file that passed calls for nobody's attention.
+        if self.result.status is Status.PASSED and self._has_many_feeds():
+            self._cloud.site.record_run_for_later(self.result, self._rules)
+        else:
+            self._cloud.site.record_run(self.result, self._rules)
+
+    def _has_many_feeds(self) -> bool:
+        try:
+            return len(self._cloud.config.routing().routes) > _MANY_ROUTES
+        except (Outage, RulesError):
+            return False
 
     def _remember_for_drift(self) -> None:
         place = self._run.duties.drift if self._run.duties else None

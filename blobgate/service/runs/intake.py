@@ -40,6 +40,7 @@ def give_up(cloud: Cloud, job: CheckFile) -> None:
         rules = Rules()
     if rules:
         _Intake(cloud, job, replace(rules, fault=_OUT_OF_TRIES)).run()
+        cloud.survey_plan.bring_forward()
 
 
 def is_due_again(latest: Latest, rules: Rules) -> bool:

@@ -31,8 +31,8 @@ def showing_patterns(routing: Routing | None) -> set[str]:
 
 def shows_values(routing: Routing | None, file: str) -> bool:
     """Whether the route that this file has today shows values. `file` starts with its container."""
-    found = routing.find(file.partition("/")[2]) if routing else None
-    return bool(found and found[0].show_values)
+    route = routing.route_of(file.partition("/")[2]) if routing else None
+    return bool(route and route.show_values)
 
 
 def needs_rebuild(index: Listing, routing: Routing, now: datetime) -> bool:

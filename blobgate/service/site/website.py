@@ -17,16 +17,24 @@ from blobgate.report.site.pages import run_page
 from blobgate.report.text import plain
 from blobgate.result import Result
 from blobgate.rules import Config, Routing, Rules, Suite
-from blobgate.service.overlap import side_by_side
+from blobgate.service.names import BlobName
+from blobgate.service.overlap import meanwhile, side_by_side
+from blobgate.service.site.backlog import Backlog, Unlisted
 from blobgate.service.site.privacy import needs_rebuild, pattern_of
 from blobgate.service.site.rebuild import Rebuild, remember_late
 from blobgate.service.site.store import Pages
 
 
-class _Waiting(NamedTuple):
+class _Listed(NamedTuple):
+    """A run, with what the lists need of its rules."""
+
     entry: Entry
     suites: tuple[Suite, ...]
     pattern: str
+
+
+class _Waiting(NamedTuple):
+    run: _Listed
     done: Future[None]
 
 
@@ -50,6 +58,7 @@ class Site:
         self._secret = secret
         self._clock = clock
         self._pages = Pages(web, self._token("index"))
+        self._backlog = Backlog(runs)
         self._waiting: SimpleQueue[_Waiting] = SimpleQueue()
         self._turn = Lock()
 
@@ -66,14 +75,14 @@ class Site:
 
     def record_run(self, result: Result, rules: Rules) -> None:
         """Lists the run on its feed's page and on the index, and publishes its suites where they have changed."""
-        mine = _Waiting(self._entry(result), rules.checkpoint.suites, pattern_of(rules.route), Future())
+        mine = _Waiting(self._listed(result, rules), Future())
         self._waiting.put(mine)
         with self._turn:
             # Whoever gets the turn writes for all who wait, so a burst costs far fewer writes than it has runs.
             if not mine.done.done():
                 batch = [self._waiting.get() for _ in range(self._waiting.qsize())]
                 try:
-                    self._record(batch)
+                    self._record([waiting.run for waiting in batch])
                 except BaseException as error:
                     for waiting in batch:
                         waiting.done.set_exception(error)
@@ -81,6 +90,23 @@ class Site:
                     for waiting in batch:
                         waiting.done.set_result(None)
         mine.done.result()
+
+    def record_run_for_later(self, result: Result, rules: Rules) -> None:
+        """Lists the run on its feed's page, and leaves the index and the suites' pages to `catch_up`."""
+        run = self._listed(result, rules)
+        unlisted = Unlisted(run.entry.slim(), BlobName.parse(result.file).path, run.pattern)
+        with meanwhile(partial(self._backlog.add, result.run_id, unlisted)) as added:
+            if run.entry.feed is not None:
+                with self._turn:
+                    self._list_on_feed(run.entry.feed, [run])
+            added.result()
+
+    def catch_up(self, config: Config) -> None:
+        """Lists on the index the runs that were left for later."""
+        for batch in self._backlog.batches():
+            runs = [_Listed(run.entry, config.rules_for(run.path).checkpoint.suites, run.pattern) for run in batch]
+            with self._turn:
+                self._list_on_index(runs)
 
     def record_missing(self, feed: str, due: datetime) -> None:
         """Marks the feed as late until it has a run from `due` or later."""
@@ -116,28 +142,31 @@ class Site:
         self.publish_run(result)
         return self._entry(result)
 
-    def _record(self, batch: Sequence[_Waiting]) -> None:
-        batch = sorted(batch, key=lambda waiting: waiting.entry.key)
+    def _record(self, batch: Sequence[_Listed]) -> None:
+        writes = [partial(self._list_on_index, batch)]
+        for feed in {run.entry.feed for run in batch}:
+            if feed is not None:
+                writes.append(partial(self._list_on_feed, feed, [run for run in batch if run.entry.feed == feed]))
+        side_by_side(*writes)
 
-        def name_suites(listing: Listing) -> None:
-            for entry, suites, _, _ in batch:
-                feed = listing.feeds.get(entry.feed or "")
-                if suites and feed and feed.last and feed.last.key == entry.key:
-                    feed.suites = [plain(suite.name) for suite in suites]
+    def _list_on_feed(self, feed: str, batch: Sequence[_Listed]) -> None:
+        self._pages.file(feed, newest_first(run.entry for run in batch), partial(_name_suites, batch))
 
-        def update_index(index: Listing) -> None:
-            showing = {waiting.pattern for waiting in batch if waiting.entry.shows_values}
+    def _list_on_index(self, batch: Sequence[_Listed]) -> None:
+        oldest_first = sorted(batch, key=lambda run: run.entry.key)
+        suites = {plain(suite.name): suite for run in oldest_first for suite in run.suites}
+        showing = {run.pattern for run in batch if run.entry.shows_values}
+
+        def update(index: Listing) -> None:
             index.showing = sorted(showing.union(index.showing))
-            for name, suite in {plain(suite.name): suite for waiting in batch for suite in waiting.suites}.items():
+            for name, suite in suites.items():
                 if index.suites.get(name) != suite.digest:
                     self._pages.put_suite(index, suite)
 
-        entries = newest_first(waiting.entry for waiting in batch)
-        writes = [partial(self._pages.file, None, entries, update_index)]
-        for feed in {entry.feed for entry in entries} - {None}:
-            own = [entry for entry in entries if entry.feed == feed]
-            writes.append(partial(self._pages.file, feed, own, name_suites))
-        side_by_side(*writes)
+        self._pages.file(None, newest_first(run.entry for run in batch), update)
+
+    def _listed(self, result: Result, rules: Rules) -> _Listed:
+        return _Listed(self._entry(result), rules.checkpoint.suites, pattern_of(rules.route))
 
     def _entry(self, result: Result) -> Entry:
         return Entry.of(result, f"../{self._path(result.run_id)}")
@@ -147,3 +176,11 @@ class Site:
 
     def _token(self, subject: str) -> str:
         return hmac.digest(self._secret, subject.encode(), "sha256").hex()[:32]
+
+
+def _name_suites(batch: Sequence[_Listed], listing: Listing) -> None:
+    """A feed is judged by the suites of its latest run."""
+    for run in batch:
+        feed = listing.feeds.get(run.entry.feed or "")
+        if run.suites and feed and feed.last and feed.last.key == run.entry.key:
+            feed.suites = [plain(suite.name) for suite in run.suites]

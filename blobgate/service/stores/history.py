@@ -114,5 +114,5 @@ def _owner(entry: Entry, routing: Routing) -> str | None:
     """The key of the route that would take the entry's file today, if that is known."""
     if "file" not in entry:
         return None
-    found = routing.find(BlobName.parse(entry["file"]).path)
-    return route_key(found[0]) if found else None
+    route = routing.route_of(BlobName.parse(entry["file"]).path)
+    return route_key(route) if route else None
