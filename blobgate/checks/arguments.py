@@ -1,6 +1,7 @@
 """What a check's arguments say its columns are, and those arguments as they must be to compare with the cells."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, date, datetime, time
 from typing import Any, NamedTuple
 
@@ -16,7 +17,8 @@ from blobgate.rules.typenames import ColumnType, column_types
 
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
 _COMPACT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
-_CLOCK_TIME = re.compile(r"([01]?\d|2[0-3]):[0-5]\d(:[0-5]\d)?")
+_CLOCK_TIME = re.compile(r"(?i)\d\d?(:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?| ?[ap]m)")
+_END_OF_DAY = ("24:00", "24:00:00")
 _AMOUNT = re.compile(r"[$\u00a2-\u00a5\u20a0-\u20bf] ?[\d.,]+|[\d.,]+ ?[%\u20a0-\u20bf]|\d+,\d+")
 _BOUNDS = ("min_value", "max_value")
 FIGURES = (*_BOUNDS, "value", "sum_total")
@@ -137,7 +139,7 @@ def _bounds(check: Check) -> Arguments:
     if use is ColumnUse.DATE:
         bounds = {key: _date_bound(check, key) for key in bounds}
     elif use is ColumnUse.TIME:
-        bounds = {key: pd.Timestamp(f"1970-01-01 {bound}") for key, bound in bounds.items()}
+        bounds = {key: _time_bound(bound) for key, bound in bounds.items()}
     elif use is ColumnUse.NUMBER:
         bounds = {key: _number(key, bound) for key, bound in bounds.items()}
     if len(bounds) == len(_BOUNDS) and bounds["min_value"] > bounds["max_value"]:
@@ -153,7 +155,7 @@ def _use_for_bounds(bounds: list[Any], as_dates: bool) -> ColumnUse:
     texts = [bound for bound in bounds if isinstance(bound, str)]
     if len(texts) < len(bounds) or not any(re.match(r"0\d|.*[^\d.+-]|\d+[-.]\d+[-.]", text) for text in texts):
         return ColumnUse.NUMBER
-    if all(map(_CLOCK_TIME.fullmatch, texts)):
+    if any(map(_CLOCK_TIME.fullmatch, texts)) or any(re.match(r"\d+:\d\d", text) for text in texts):
         return ColumnUse.TIME
     if any(re.match(r"\d+[-/.]\d+[-/.]\d+", text) for text in texts):
         raise RulesError("a date as a bound must be written like 2027-01-31.")
@@ -162,6 +164,16 @@ def _use_for_bounds(bounds: list[Any], as_dates: bool) -> ColumnUse:
             "an amount as a bound must be a plain number, as the alphabet would put it in the wrong place."
         )
     return ColumnUse.TEXT
+
+
+def _time_bound(bound: str) -> pd.Timestamp:
+    """As a moment of the first day of 1970."""
+    if bound in _END_OF_DAY:
+        return pd.Timestamp("1970-01-02")
+    with suppress(ValueError):
+        if _CLOCK_TIME.fullmatch(bound):
+            return pd.Timestamp(f"1970-01-01 {bound}")
+    raise RulesError("a time of day as a bound must be written like 18:45.")
 
 
 def _date_bound(check: Check, key: str) -> pd.Timestamp:

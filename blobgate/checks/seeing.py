@@ -16,7 +16,7 @@ from blobgate.checks.compile import Compiled
 from blobgate.checks.conditions import Condition
 from blobgate.checks.plan import LENSES, Plan
 from blobgate.checks.states.rows import Found
-from blobgate.reading import Column, Context, Lens, Part, View, lenses
+from blobgate.reading import Column, Context, Lens, Part, View, alphabet, lenses
 from blobgate.reading.arrays import Mask, Rows
 from blobgate.reading.cells import Tag
 from blobgate.reading.view import Memo
@@ -129,18 +129,18 @@ class PartColumns:
             if use is ColumnUse.PRESENCE:
                 view = column.presence()
             else:
-                lens = _lens(use, column, columns if alike else [column], selection)
-                view = self._through(lens, use, column, selection)
+                view = self._through(use, column, columns if alike else [column], selection)
             self._note(column.name, view)
             views.append(view)
         return views
 
-    def _through(self, lens: Lens, use: ColumnUse, column: Column, selection: _Selection) -> View:
+    def _through(self, use: ColumnUse, column: Column, peers: list[Column], selection: _Selection) -> View:
+        lens = _lens(use, column, peers, selection)
         kind = FlawKind.NOT_CONVERTED
         if use is ColumnUse.NUMBER:
             view = lenses.numbers_or_flags(column)
         elif use is ColumnUse.ORDER and lens == "text" and column.name not in self.plan.declared_text:
-            view = lenses.alphabetical(column)
+            view = alphabet.alphabetical(column, peers, selection.rows, selection.scope)
             kind = FlawKind.NO_ORDER
         elif use in (ColumnUse.IDENTITY, ColumnUse.MIXED, ColumnUse.NATURAL) and lens != "text":
             view = column.mixed(lens)

@@ -34,7 +34,7 @@ def converted_views(column: Column, types: list[ColumnType]) -> list[View]:
 
 def limits_numbers(kind: ColumnType) -> bool:
     """Whether it matters to the type if 1,234 is a thousand times 1.234."""
-    return kind != ColumnType("number")
+    return kind._replace(float_bits=None) != ColumnType("number")
 
 
 def misfits(column: Column, types: list[ColumnType]) -> Mask:
@@ -87,6 +87,9 @@ def _has_size(values: np.ndarray, kind: ColumnType) -> Mask:
         fits &= (values >= kind.whole_range.start) & (values < kind.whole_range.stop)
     if kind.whole_digits is not None:
         fits &= np.abs(values) < 10**kind.whole_digits
+    if kind.float_bits:
+        floats = values.astype(float)
+        fits &= np.isinf(floats.astype(f"float{kind.float_bits}")) == np.isinf(floats)
     if kind.decimals is not None and values.dtype != np.int64:
         floats = values.astype(float)
         # A float has no digits to spare that far to the right.

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from blobgate.catalogue import Method
 from blobgate.checks.patterns import unambiguous
-from blobgate.reading.convert.dates import formats_of
+from blobgate.reading.convert.dates import formats_of, has_unknown_zone
 from blobgate.rules import Check
 from blobgate.wording import example_of, listing
 
@@ -15,8 +15,8 @@ _SIGNS = "$\u20ac\u00a3\u00a5%"
 
 
 def hint(check: Check | None, cells: list[str], total: int) -> str | None:
-    """For the cells that failed a check or, with no check, that are no numbers."""
-    cause = _signs if check is None else _cause(check)
+    """For the cells that failed a check or, with no check, that did not convert."""
+    cause = _unconverted if check is None else _cause(check)
     if cause is None or not cells:
         return None
     causes: Counter[str | None] = Counter()
@@ -52,7 +52,13 @@ def _cause(check: Check) -> Callable[[str], str | None] | None:
             if cell != cell.strip() and re.search(unambiguous(kwargs["regex"]), cell.strip())
             else None
         )
-    return _signs if check.entry.method is Method.TYPES else None
+    return _unconverted if check.entry.method is Method.TYPES else None
+
+
+def _unconverted(cell: str) -> str | None:
+    if has_unknown_zone(cell):
+        return "name{0} a time zone that could be one of several, and need{0} an offset such as +01:00"
+    return _signs(cell)
 
 
 def _signs(cell: str) -> str | None:

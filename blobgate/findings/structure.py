@@ -8,6 +8,8 @@ from blobgate.reading.account import Skip
 from blobgate.result import LINES_SHOWN, LONGEST_SHOWN, BadCells, Problem
 from blobgate.wording import counted, listing
 
+_LONE_TITLE = "A title stands again among the rows, with no header below it. Send the table without its titles."
+
 
 def broken_rows(run: Run) -> list[Located]:
     found = []
@@ -25,6 +27,8 @@ def missing_rows(run: Run) -> list[Problem]:
     if account.skipped[Skip.ROW_COUNT] and account.stated_rows != present:
         message = f"The file says that it has {counted(account.stated_rows, 'row')}, and has {present:,}."
         return [Problem(code="format", message=f"{message} Were some lost?")]
+    if max(account.repeated_titles.values(), default=0) > account.skipped[Skip.HEADER]:
+        return [Problem(code="header", message=_LONE_TITLE)]
     if not present and not run.plan.request.options.allow_empty:
         return [Problem(code="empty", message="The file is empty: it has no data rows.")]
     return []

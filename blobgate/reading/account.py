@@ -14,6 +14,7 @@ class Skip(Enum):
     BLANK = "blank row"
     RULE = "ruled line"
     HEADER = "repeated header"
+    TITLE = "repeated title"
     ROW_COUNT = "row count"
 
 
@@ -38,13 +39,15 @@ class Account:
     """What became of the rows of one part or, once merged, of the whole file.
 
     `fields` is for columns that the header does not name, such as the keys of records: it has the first lines on
-    which each is filled. `last_row` and `has_total_label` tell whether to look for totals.
+    which each is filled. `last_row` and `has_total_label` tell whether to look for totals. `repeated_titles` counts
+    how often each title, by its place, stands again among the rows.
     """
 
     rows: int = 0
     broken: dict[RowFault, BrokenRows] = field(default_factory=dict)
     skipped: Counter[Skip] = field(default_factory=Counter)
     stated_rows: int = 0
+    repeated_titles: Counter[int] = field(default_factory=Counter)
     fields: dict[str, list[int]] = field(default_factory=dict)
     last_row: list[str] = field(default_factory=list)
     has_total_label: bool = False
@@ -64,6 +67,7 @@ class Account:
         self.rows += later.rows
         self.skipped += later.skipped
         self.stated_rows += later.stated_rows
+        self.repeated_titles += later.repeated_titles
         self.last_row = later.last_row or self.last_row
         self.has_total_label |= later.has_total_label
         for name, lines in later.fields.items():

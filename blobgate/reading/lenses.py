@@ -16,17 +16,6 @@ from blobgate.reading.votes import Question, Votes
 _ORDERED: tuple[Lens, ...] = ("number", "date", "time")
 # Most columns of words show that they are no numbers within so many cells.
 _TRIAL_CELLS = 100
-_CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|CNY|SEK|NOK|DKK|PLN|BRL|MXN|ZAR|kr\.?|Rs\.?))"
-_FIGURE = r"[-+\x{2212}]?[.,]?\d[\d.,' \x{a0}]*"
-# Amounts, dates and times, whose order is not the alphabet's.
-_QUANTITY = "|".join(
-    [
-        rf"^\s*[-+(<>~]?\s*{_CURRENCY}?\s*{_FIGURE}\s*(%|\p{{Sc}}|°?\pL{{1,8}})?[)-]?\s*$",
-        r"\d[:/]\d|^\d\d?[-.]\d|\d{4}-\d\d-\d\d.",
-        rf"(?i:^\s*({dates.WEEKDAY}|{dates.MONTH}(uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?)\s*$)",
-        rf"(?i:\b{dates.MONTH}[a-z]*\.?[-/ ,']+\d|\d\.?[-/ ]\pL{{3,10}}\.?[-/ ]\d|^[QH][1-4][-/ ]\d)",
-    ]
-)
 
 
 def order_lens(column: Column, rows: Rows | None = None, scope: Hashable = None) -> Lens | None:
@@ -71,16 +60,6 @@ def _readable(column: Column, lens: Lens, among: Mask) -> Mask:
     elif unsure.any() and lens == "date":
         readable[unsure] = dates.could_be_dates(column.entry_texts().filter(unsure))
     return readable
-
-
-def alphabetical(column: Column) -> View:
-    """The column as text, in which a cell is bad if the alphabet would put it in the wrong place."""
-    view = column.view("text")
-    quantities = view.usable & matching(view.values, _QUANTITY)
-    if not quantities.any():
-        return view
-    bad = quantities if view.bad is None else quantities | view.bad
-    return replace(view, usable=view.usable & ~quantities, bad=bad)
 
 
 def natural_lens(column: Column) -> Lens | None:

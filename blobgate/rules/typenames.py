@@ -35,6 +35,7 @@ _NAMES: dict[Holding, str] = {
 _BITS = {"byte": 8, "byteint": 8, "short": 16, "smallint": 16, "mediumint": 24, "long": 64, "bigint": 64}
 # Signed in MySQL, and unsigned in SQL Server.
 _TINYINT = range(-128, 256)
+_FLOAT_BITS = {"float16": 16, "half": 16, "float32": 32, "single": 32}
 _EXACT_NUMBERS = r"(big)?numeric|number|decimal\d*"
 
 
@@ -46,6 +47,7 @@ class ColumnType(NamedTuple):
     whole_digits: int | None = None
     decimals: int | None = None
     length: int | None = None
+    float_bits: int | None = None
 
     @property
     def phrase(self) -> str:
@@ -58,6 +60,8 @@ class ColumnType(NamedTuple):
             return f"numbers with at most {counted(self.whole_digits, 'digit')}{after}"
         if self.length is not None:
             return f"text of at most {counted(self.length, 'character')}"
+        if self.float_bits:
+            return f"numbers within the range of a {self.float_bits}-bit float"
         return _PHRASES[self.holds]
 
 
@@ -76,7 +80,7 @@ def column_type(name: str) -> ColumnType | None:
         return ColumnType(holds, whole_digits=int(bracket[1]) - decimals, decimals=decimals)
     if bracket and holds == "text":
         return ColumnType(holds, length=int(bracket[1]))
-    return ColumnType(holds)
+    return ColumnType(holds, float_bits=_FLOAT_BITS.get("float32" if name.startswith("floattype") else bare))
 
 
 def _range_of(name: str) -> range | None:

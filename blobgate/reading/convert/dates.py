@@ -41,9 +41,27 @@ _DATES = {
 }
 _SPELLINGS = {re.compile(f"(?ia)(?:{date})(?:{_TIME})?"): formats for date, formats in _DATES.items()}
 DATE_LIKE = f"(?i)^(?:{'|'.join(_DATES)})(?:{_TIME})?$"
+# The zones whose abbreviation has one meaning. BST, CST and IST each have several.
+_ZONES = {
+    "WET": "+0000",
+    "CET|WEST|MEZ": "+0100",
+    "CEST|EET|MESZ|SAST": "+0200",
+    "EEST|MSK": "+0300",
+    "HKT|SGT|AWST": "+0800",
+    "JST|KST": "+0900",
+    "AEST": "+1000",
+    "AEDT": "+1100",
+    "NZST": "+1200",
+    "NZDT": "+1300",
+    "EDT": "-0400",
+    "EST": "-0500",
+    "MDT": "-0600",
+    "MST|PDT": "-0700",
+    "PST": "-0800",
+}
 # From how people, databases and mail programs write a date to one of the spellings above.
 _REWRITES = [
-    (r"\s+", " "),
+    (r"[\s\p{Zs}]+", " "),
     (rf"(?i)^{WEEKDAY}\.?,? ", ""),
     (r"(?i)(\d)(?:st|nd|rd|th)( of)?\b", r"\1"),
     (r"(?i)(sep)t\b", r"\1"),
@@ -56,6 +74,11 @@ _REWRITES = [
     (r"(?:GMT|UTC)([+-]\d)", r"\1"),
     (r"([+-]\d\d:?\d\d) (?:UTC|GMT)$", r"\1"),
     (rf"(?i)^({MONTH} \d\d?) (\d\d:\d\d:\d\d(?: \S+)?) (\d{{4}})$", r"\1 \3 \2"),  # Unix
+    (rf"(?i)^({MONTH} \d\d?) (\d\d:\d\d:\d\d) (\d{{4}}) ", r"\1 \3 \2 "),  # Git
+    (rf"(?i)({MONTH}[-/]?\d{{2,4}}):(\d\d?:\d\d)", r"\1 \2"),  # SAS, and the logs of web servers
+    (r"^(\d{8})T(\d\d)(\d\d)(\d\d)", r"\1T\2:\3:\4"),  # ISO 8601 without separators
+    (r"^(\d{4}-\d\d-\d\d)(?:Z|[+-](?:0\d|1[0-4]):(?:00|30|45))$", r"\1"),  # a day of XML Schema, with its zone
+    (r"^(\d{4}-\d\d-\d\d)-(\d\d\.)", r"\1 \2"),  # Db2
     (r"( \d\d?)\.(\d\d)\.(\d\d)\b", r"\1:\2:\3"),  # Oracle
     (r"(:\d\d:\d\d):(\d{3})", r"\1.\2"),  # SQL Server
     (r"(:\d\d[.,]\d{6})\d+", r"\1"),
@@ -96,6 +119,12 @@ def formats_of(cell: str) -> dict[str, str]:
     if re.match(r"\d{8}", cell) and not re.match(r"(19|20)\d\d[01]\d[0-3]", cell):
         return {}
     return _formats_of_shape(cell)
+
+
+def has_unknown_zone(cell: str) -> bool:
+    """Whether a time is followed by an abbreviation that gives no certain offset."""
+    zone = re.search(r"\d:\d\d(?: ?[AP]M)? ([A-Z]{2,4}T)\b", cell)
+    return zone is not None and not re.fullmatch("|".join(["GMT", *_ZONES]), zone[1])
 
 
 @lru_cache(maxsize=1024)
@@ -245,4 +274,7 @@ def _rewritten(text: pa.ChunkedArray) -> pa.ChunkedArray:
     text = pc.utf8_trim_whitespace(text)
     for pattern, replacement in _REWRITES:
         text = pc.replace_substring_regex(text, pattern, replacement)
+    if matching(text, " [A-Z]{3,4}$").any():
+        for names, offset in _ZONES.items():
+            text = pc.replace_substring_regex(text, f" (?:{names})$", f" {offset}")
     return text

@@ -9,11 +9,24 @@ import pyarrow.compute as pc
 from blobgate.reading.arrays import Mask, among, mask_of, starts_with_space
 from blobgate.reading.cells import Cells, Tag
 
-_MISSING_WORDS = frozenset({"", "NULL", "null", "N/A", "n/a", "#N/A", "NaN", "nan"})
+_MISSING_WORDS = frozenset({"", "NULL", "null", "N/A", "n/a", "#N/A", "#NV", "#N/D", "#N/B", "NaN", "nan"})
 # Namibia, sodium and an answer on a form, except in a column of numbers or dates.
 _MAYBE_MISSING = frozenset({"NA", "None"})
 # What a spreadsheet shows for a formula that failed. It is no value, and no cell that was left empty either.
-_ERRORS = frozenset({"#REF!", "#DIV/0!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"})
+_ERRORS_BY_LANGUAGE = {
+    "English": "#REF! #DIV/0! #VALUE! #NAME? #NUM! #NULL! #SPILL! #CALC! #ERROR!",
+    "German": "#BEZUG! #WERT! #ZAHL! #ÜBERLAUF! #KALK!",
+    "French": "#VALEUR! #NOM? #NOMBRE! #NUL!",
+    "Spanish": "#¡REF! #¡DIV/0! #¡VALOR! #¿NOMBRE? #¡NUM! #¡NULO!",
+    "Portuguese": "#VALOR! #NOME? #NÚM! #NULO!",
+    "Italian": "#RIF! #VALORE! #NULLO!",
+    "Dutch": "#VERW! #DEEL/0! #WAARDE! #NAAM? #GETAL! #LEEG!",
+    "Swedish": "#REFERENS! #DIVISION/0! #VÄRDEFEL! #NAMN? #OGILTIGT!",
+    "Danish and Norwegian": "#REFERENCE! #VÆRDI! #VERDI! #NAVN?",
+    "Polish": "#ADR! #DZIEL/0! #ARG! #NAZWA? #LICZBA!",
+    "Russian": "#ССЫЛКА! #ДЕЛ/0! #ЗНАЧ! #ИМЯ? #ЧИСЛО!",
+}
+_ERRORS = frozenset(" ".join(_ERRORS_BY_LANGUAGE.values()).split())
 
 
 class Missing(NamedTuple):

@@ -63,7 +63,7 @@ class DelimitedParser:
     def __init__(self, dialect: Dialect, request: ReadRequest) -> None:
         self.dialect = dialect
         self._request = request
-        self._furniture = Furniture(dialect.header)
+        self._furniture = Furniture(dialect.header, dialect.titles)
         places = column_places(dialect.header, request)
         self._places = {name: place for name, place in places.items() if place < dialect.width}
         self._named = max((place + 1 for place, name in enumerate(dialect.header) if name.strip()), default=1)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from blobgate.reading import titles
 from blobgate.reading.account import RowFault
 from blobgate.reading.formats.quotes import BROKEN_QUOTE, SWALLOWED_ROWS, swallows_rows
-from blobgate.reading.furniture import is_rule
+from blobgate.reading.furniture import underlines
 from blobgate.reading.header import with_unnamed
 from blobgate.reading.request import ReadRequest, Unreadable
 from blobgate.reading.titles import HeadRow
@@ -93,6 +93,7 @@ class Dialect:
 
     syntax: Syntax
     header: list[str]
+    titles: list[Sequence[str]]
     header_text: str
     header_line: int | None
     data_start: int
@@ -138,7 +139,7 @@ def find_dialect(lines: list[str], request: ReadRequest, usual: str) -> Dialect:
         header_line = found.start + 1
         data_start = found.stop
         blank_rows = found.stop - sum(record.stop - record.start for record in above) - bool(announced)
-        if body and body[0].start == data_start and is_rule(body[0].fields or []):
+        if body and body[0].start == data_start and underlines(body[0].fields or [], header):
             notes.append("Skipped the ruled line under the header.")
             data_start = body.pop(0).stop
     request.limit_columns(len(header))
@@ -147,6 +148,7 @@ def find_dialect(lines: list[str], request: ReadRequest, usual: str) -> Dialect:
     return Dialect(
         syntax=syntax,
         header=header,
+        titles=heading.titles,
         header_text=header_text,
         header_line=header_line,
         data_start=data_start,

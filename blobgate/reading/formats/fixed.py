@@ -14,10 +14,10 @@ from blobgate.reading import titles
 from blobgate.reading.account import Account, RowFault
 from blobgate.reading.arrays import Mask, mask_of, matching
 from blobgate.reading.cells import Cells
-from blobgate.reading.formats.fixed_survey import Span, Survey, headings_in
+from blobgate.reading.formats.fixed_survey import Span, Survey, has_row_labels, headings_in
 from blobgate.reading.formats.written import as_csv, csv_format
-from blobgate.reading.furniture import Furniture, is_rule
-from blobgate.reading.header import column_places
+from blobgate.reading.furniture import ROW_COUNT, Furniture, underlines
+from blobgate.reading.header import column_places, with_unnamed
 from blobgate.reading.part import Part
 from blobgate.reading.request import Projection, ReadRequest, Unreadable
 from blobgate.reading.source import Layout, Reader
@@ -32,10 +32,11 @@ _CUT_OFF = RowFault("row_length", "The row is shorter than the others. Is it cut
 
 
 class _Lines(NamedTuple):
-    """Lines without their ends, from the line `first` on."""
+    """Lines without their ends, from the line `first` on. They are `unfinished` where the last had no end."""
 
     texts: pa.Array
     first: int
+    unfinished: bool
 
 
 def open_fixed(stream: BinaryIO, request: ReadRequest) -> Reader:
@@ -51,13 +52,17 @@ def open_fixed(stream: BinaryIO, request: ReadRequest) -> Reader:
     data_start = header_line or 0
     spans = headings_in(lines[rows[max(heading.place, 0)].line - 1], request, data=bool(options.columns))
     header = list(options.columns or rows[heading.place].cells)
-    if header_line and is_rule(under := lines[header_line : header_line + 1]):
+    under = "".join(lines[data_start : data_start + 1])
+    if header_line and underlines(under.split(), header):
         notes.append("Skipped the ruled line under the header.")
         data_start += 1
-        dashes = [Span(*found.span()) for found in re.finditer(r"[-=_]+", under[0])]
+        dashes = [Span(*found.span()) for found in re.finditer(r"[-=_]+", under)]
         if len(dashes) > 1 and not options.widths:
             spans = dashes
             header = [lines[header_line - 1][start:stop].strip() for start, stop in dashes]
+    if header_line and not options.widths and has_row_labels(lines[data_start:], spans[0]):
+        spans = [Span(0, 1), *spans]
+        header = with_unnamed(["", *header], request)
     request.limit_columns(len(header))
 
     def pieces(_: Projection | None = None) -> Iterator[_Lines]:
@@ -65,17 +70,18 @@ def open_fixed(stream: BinaryIO, request: ReadRequest) -> Reader:
         for block in after_lines(text.blocks(), data_start):
             check_utf8(block, first)
             texts = pc.ascii_rtrim(as_records(block, line_ends(block)), "\r\n")
-            yield _Lines(texts, first)
+            yield _Lines(texts, first, unfinished=not block.endswith((b"\n", b"\r")))
             first += len(texts)
 
     if options.widths:
         spans = [Span(*edges) for edges in pairwise([0, *accumulate(options.widths)])]
     if len(spans) != len(header):
         raise Unreadable("ambiguous", "The fields do not line up with `columns`. Have `widths` set on the route.")
-    furniture = Furniture(header)
+    furniture = Furniture(header, heading.titles)
     survey = Survey(spans, with_gaps=not options.widths)
     for piece in pieces():
-        survey.add(piece.texts.filter(matching(piece.texts, r"[\pL\pN]")))
+        is_row = matching(piece.texts, r"[\pL\pN]") & ~matching(piece.texts, rf"^\s*(?:{ROW_COUNT})\s*$")
+        survey.add(piece.texts.filter(is_row))
     cuts = [0, *accumulate(options.widths)] if options.widths else [0, *survey.cuts(), _NO_END]
     parser = _Parser(cuts, column_places(header, request), furniture, survey, bool(options.widths))
     layout = Layout(
@@ -113,7 +119,7 @@ class _Parser:
         texts = piece.texts
         account = Account()
         overflowing = self._overflowing(texts)
-        unsound = overflowing | self.survey.cut_off(texts, last_start=self.cuts[-2])
+        unsound = overflowing | self.survey.cut_off(texts, self.cuts[:-1], piece.unfinished)
         keep = np.ones(len(texts), bool)
         for row in np.union1d(self.furniture.among(texts), np.flatnonzero(unsound)).tolist():
             line = texts[row].as_py()

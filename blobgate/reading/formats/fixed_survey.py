@@ -51,6 +51,18 @@ def _split(line: str, phrase: Span, names: list[str], joined: bool) -> list[Span
     return [Span(*found.span()) for found in pattern.finditer(line, phrase.start, phrase.stop)]
 
 
+def has_row_labels(lines: list[str], first_heading: Span) -> bool:
+    """Whether a field with no heading stands left of the first that has one, as pandas and R print their index."""
+    starts = [re.match(r"(\S+)( +)\S", line) for line in lines if line.strip()]
+    labelled = [found for found in starts if found and found.end(1) < first_heading.start]
+    labelled = [found for found in labelled if found.end() <= first_heading.stop]
+    if not labelled or 2 * len(labelled) <= len(starts):
+        return False
+    labels = [found[1] for found in labelled]
+    is_numbered = any(labels == [str(first + at) for at in range(len(labels))] for first in (0, 1))
+    return is_numbered or all(len(found[2]) > 1 for found in labelled)
+
+
 class Survey:
     """Counts over all the lines. `spans` are the fields or, `with_gaps` between them, their headings."""
 
@@ -74,6 +86,10 @@ class Survey:
             numbers["flush"] += int(flush.sum())
             numbers["padded left"] += int((flush & matching(cells, r"^( |[-+]?0\d)")).sum())
             numbers["padded right"] += int(matching(cells, f"^ *{_NUMBER} +$").sum())
+            signed = full & matching(cells, r"^( |0\d) *[\d.,]+[-+]$")
+            numbers["sign last"] += int(signed.sum())
+            if signed.any():
+                numbers["plus last"] += int(matching(cells.filter(signed), r"\+$").sum())
         if self._with_gaps:
             self._add_ink(lines)
 
@@ -97,23 +113,44 @@ class Survey:
         widest = max(gaps, key=lambda gap: (len(gap), gap[-1] == stop - 1, gap[0] == start))
         return int(widest[-1]) + 1
 
-    def cut_off(self, lines: pa.Array, last_start: int) -> Mask:
-        """The lines that end too soon. Editors trim spaces, so a short line is not always one of them."""
+    def cut_off(self, lines: pa.Array, starts: list[int], unfinished: bool) -> Mask:
+        """The lines that end too soon. Editors trim spaces, so a short line is not always one of them.
+
+        `starts` are those of the fields. The last line is `unfinished` if it had no line end.
+        """
         sizes = pc.utf8_length(lines).to_numpy()
         cut: Mask = np.zeros(len(lines), bool)
         if self._is_one_size():
-            cut |= sizes <= min(last_start, max(self._sizes) - 1)
+            cut |= sizes <= min(starts[-1], max(self._sizes) - 1)
+            if len(starts) > 1 and self._may_trim_last_field():
+                trimmed = sizes > starts[-2]
+                trimmed[-1:] &= not unfinished
+                cut &= ~trimmed
         for span, numbers in zip(self._spans, self._numbers, strict=True):
-            inside = (sizes > span.start) & (sizes < span.stop)
-            if inside.any() and _is_flush_right(numbers):
-                cut |= inside & matching(lines, r"[\d.,]$")
+            inside = (sizes > span.start) & (sizes < _end_of_numbers(span, numbers))
+            if inside.any():
+                cut |= inside & matching(lines, r"[\d., ]$")
         return cut
+
+    def _may_trim_last_field(self) -> bool:
+        """Whether a line may end where an empty last field of text would start."""
+        return not self._padded and not _end_of_numbers(self._spans[-1], self._numbers[-1])
 
     def _is_one_size(self) -> bool:
         """Whether the writer makes all lines as long, by all but one, or by most if it pads them with spaces."""
         total = self._sizes.total()
         longest = self._sizes[max(self._sizes, default=0)]
         return (total > 2 and longest >= total - 1) or (self._padded and longest >= _HABIT * total)
+
+
+def _end_of_numbers(span: Span, numbers: Counter[str]) -> int:
+    """How far every number of a field reaches. 0 where they are not aligned to the right."""
+    if numbers["plus last"] or _is_flush_right(numbers):
+        return span.stop
+    if numbers["sign last"]:
+        # The place of a minus is blank in the other rows.
+        return span.stop - 1
+    return 0
 
 
 def _is_flush_right(numbers: Counter[str]) -> bool:

@@ -1,5 +1,6 @@
 """Two stray quotes make one valid cell of all the rows between them. This tells that from a cell of several lines."""
 
+import json
 import re
 from collections.abc import Sequence
 
@@ -14,6 +15,8 @@ SWALLOWED_ROWS = RowFault(
     "or have `multiline: true` set on the route.",
 )
 SPANS_LINES = RowFault("quote", "A quoted cell runs over several lines. Keep each row on one line.")
+# A line of a letter, such as "Kind regards,".
+_GREETING = re.compile(r"[^\d,]+,")
 _LINE_END = re.compile(r"[\r\n]+")
 
 
@@ -25,12 +28,25 @@ def swallows_rows(cells: Sequence[str], width: int, sep: str, spaced: bool) -> b
     for place, cell in enumerate(cells):
         lines = _LINE_END.split(cell)
         if len(lines) > 1:
-            rows = [separator.split(line) for line in lines]
-            hidden = [*rows[1:-1], _across_the_seam(rows[0], rows[-1], place, width)]
-            hidden += [line.split(sep) for line in lines[1:-1] if separator.search(line)]
-            if any(len(row) == width and _is_alike(row, cells, place) for row in hidden):
+            inner = [line for line in lines[1:-1] if not _is_greeting(line, sep, width)]
+            hidden = [separator.split(line) for line in inner]
+            hidden += [line.split(sep) for line in inner if separator.search(line)]
+            hidden.append(_across_the_seam(separator.split(lines[0]), separator.split(lines[-1]), place, width))
+            if any(len(row) == width and _is_alike(row, cells, place) for row in hidden) and not _is_json(cell):
                 return True
     return False
+
+
+def _is_greeting(line: str, sep: str, width: int) -> bool:
+    return sep == "," and width > 1 and bool(_GREETING.fullmatch(line))
+
+
+def _is_json(cell: str) -> bool:
+    """Whether a cell is an object, or a list that holds one. A list of numbers could be rows."""
+    try:
+        return "{" in cell and bool(json.loads(cell))
+    except (ValueError, RecursionError):
+        return False
 
 
 def _across_the_seam(first: list[str], last: list[str], place: int, width: int) -> list[str]:

@@ -64,7 +64,7 @@ def open_sheet(stream: BinaryIO, request: ReadRequest) -> Reader:
         raise Unreadable("empty", "The sheet is empty.")
 
     heading = titles.find_heading(sheet.head, request)
-    table = _Table(sheet, heading.place, request)
+    table = _Table(sheet, heading, request)
     layout = Layout(
         header=table.header,
         split_format=csv_format(table.header),
@@ -93,23 +93,33 @@ class _Workbook:
                 raise Unreadable("format", message, detail=f"It has {listing(self._book.sheet_names)}.")
             return self._load(stated)
         best: _Sheet | None = None
+        heads = {}
         fits = {}
         for name in self._candidates():
             sheet = self._load(name)
             if sheet.head:
+                heads[name] = sheet.head
                 fits[name] = titles.locate(sheet.head, self._request).found
                 if best is None or fits[name] > fits[best.name]:
                     best = sheet
         if best is None:
             raise Unreadable("empty", "The workbook is empty.")
-        # A sheet that lacks only a column or two holds rows that somebody will load.
-        rivals = [name for name, found in fits.items() if 2 * found > fits[best.name] or not self._request.names]
-        if len(rivals) > 1:
+        del heads[best.name]
+        if rivals := [name for name, head in heads.items() if self._is_rival(head, best)]:
             message = "Several sheets fit, perhaps a hidden one among them. Send one, or have `sheet` set on the route."
-            raise Unreadable("ambiguous", message, detail=listing(rivals))
-        if len(fits) > 1 and fits[best.name]:
-            self.notes.append(f"Left out {counted(len(fits) - 1, 'other sheet')} without the expected columns.")
+            raise Unreadable("ambiguous", message, detail=listing([best.name, *rivals]))
+        if heads and (fits[best.name] or self._request.options.columns):
+            self.notes.append(f"Left out {counted(len(heads), 'other sheet')} without the expected columns.")
         return best
+
+    def _is_rival(self, head: list[HeadRow], best: _Sheet) -> bool:
+        """A sheet that lacks only a column or two, or only the header, holds rows that somebody will load."""
+        request = self._request
+        location = titles.locate(best.head, request)
+        found = max(titles.locate(head, request).found, titles.search(head, request).found)
+        if not request.names or 2 * found > location.found:
+            return True
+        return titles.look_of(best.head, location.place, request).goes_on_in([row.cells for row in head])
 
     def _candidates(self) -> list[str]:
         sheets = [sheet for sheet in self._book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
@@ -142,8 +152,9 @@ def _extend(rows: list[list[Any]], places: set[CellPlace]) -> None:
 class _Table:
     """The rows of a sheet below its header, in the columns that are in use."""
 
-    def __init__(self, sheet: _Sheet, header_place: int, request: ReadRequest) -> None:
+    def __init__(self, sheet: _Sheet, heading: titles.Heading, request: ReadRequest) -> None:
         self._sheet = sheet
+        header_place = heading.place
         body = sheet.filled[header_place + 1 :]
         if columns := request.options.columns:
             self._used = list(range(len(columns)))
@@ -158,7 +169,7 @@ class _Table:
         self._places = column_places(self.header, request)
         self._account = Account()
         self._account.skipped[Skip.BLANK] = sheet.filled[-1] + 1 - len(sheet.filled)
-        aside = self._furniture(body) | self._uncalculated(body, request)
+        aside = self._furniture(body, heading) | self._uncalculated(body, request)
         self._body = [at for at in body if at not in aside]
         self._account.rows = len(self._body)
         if self._body:
@@ -176,11 +187,16 @@ class _Table:
     def _is_unused(self, column: int, body: list[int]) -> bool:
         return _is_blank([self._sheet.rows[at][column] for at in body])
 
-    def _furniture(self, body: list[int]) -> set[int]:
-        furniture = Furniture(self.header)
+    def _furniture(self, body: list[int], heading: titles.Heading) -> set[int]:
+        furniture = Furniture(self.header, heading.titles)
         rows = self._sheet.rows
         firsts = [rows[at][self._used[0]] for at in body] if self._used else []
-        # A number or a date in the first cell is enough to make it a row of data.
+        if heading.place >= 0 and self._used:
+            # A heading may be a number or a date, such as a year.
+            first_name = rows[self._sheet.filled[heading.place]][self._used[0]]
+            if type(first_name) is not str:
+                firsts = [None if cell == first_name else cell for cell in firsts]
+        # Any other number or date in the first cell is enough to make it a row of data.
         starts = pa.array((cell if type(cell) is str else "" if cell is None else "0" for cell in firsts), pa.string())
 
         def texts_of(places: Any) -> pa.Array:

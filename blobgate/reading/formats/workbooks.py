@@ -21,7 +21,7 @@ _SPARSEST = 20
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c (?:[^>]*? )?r="([A-Z]+)(\d+)"[^>]*(?<!/)><[^/]')
 _FORMULA_CELL = re.compile(
     rb'<(?:\w+:)?c (?P<attributes>(?:[^>]*? )?r="(?P<column>[A-Z]+)(?P<row>\d+)"[^>]*)>\s*'
-    rb"<(?:\w+:)?f\b[^>]*?(?:/>|>[^<]*</(?:\w+:)?f>)\s*(?:<(?:\w+:)?v>(?P<value>[^<]*))?"
+    rb"<(?:\w+:)?f\b[^>]*?(?:/>|>(?P<formula>[^<]*)</(?:\w+:)?f>)\s*(?:<(?:\w+:)?v>(?P<value>[^<]*))?"
 )
 
 
@@ -100,17 +100,26 @@ def _refuse_stray_cell(content: bytes) -> None:
 
 
 def _without_result(content: bytes, never_calculated: bool) -> set[CellPlace]:
-    """A program that writes formulas stores nothing for them, or 0 for each, and asks Excel to work them out."""
+    """A program that writes formulas stores nothing for them, or 0 for each, and asks Excel to work them out.
+
+    Its 0 is a result only where the same formula has another result in the same column.
+    """
     empty = set()
     zeros = defaultdict(set)
     calculated = set()
     for found in _FORMULA_CELL.finditer(content):
         place = CellPlace(int(found["row"]) - 1, _column_number(found["column"]) - 1)
         is_text = b't="str"' in found["attributes"]
+        formula = (place.column, _without_rows(found["formula"] or b""))
         if not found["value"] and (never_calculated or not is_text):
             empty.add(place)
         elif found["value"] == b"0" and never_calculated:
-            zeros[place.column].add(place)
+            zeros[formula].add(place)
         else:
-            calculated.add(place.column)
-    return empty.union(*(places for column, places in zeros.items() if column not in calculated))
+            calculated.add(formula)
+    return empty.union(*(places for formula, places in zeros.items() if formula not in calculated))
+
+
+def _without_rows(formula: bytes) -> bytes:
+    """What stays the same when a formula is filled down."""
+    return re.sub(rb"(?<=[A-Z])\d+", b"", formula)
