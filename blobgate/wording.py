@@ -43,6 +43,11 @@ def spoken(value: Any) -> str:
     return text if text and text == text.strip() else f'"{text}"'
 
 
+def rounded(number: float) -> str:
+    """A measured figure, to four digits."""
+    return spoken(float(f"{number:.4g}"))
+
+
 def example_of(date_format: str) -> str:
     return _EXAMPLE_TIME.strftime(date_format)
 

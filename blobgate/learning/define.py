@@ -22,7 +22,8 @@ def parse_defined(text_or_path: str) -> list[Check]:
         raise RulesError(f"--define must be JSON such as {_EXAMPLE}, or a file of it: {error.strerror}.") from None
     except (ValueError, RecursionError) as error:
         raise RulesError(f"{where} is not valid JSON: {error}.") from None
-    entries = entries if isinstance(entries, list) else [entries]
+    if not isinstance(entries, list):
+        entries = [entries]
     if not all(isinstance(entry, dict) for entry in entries):
         raise RulesError(f"{where} must be a list of checks, such as {_EXAMPLE}.")
     return [parse_check(entry, f"{where}, check {number}") for number, entry in enumerate(entries, 1)]
@@ -36,7 +37,8 @@ def merge(suite: Suite, defined: Iterable[Check], exclude: Collection[str] = ())
     waiting: dict[Hashable, list[Check]] = {}
     for check in defined:
         waiting.setdefault(_subject(check), []).append(check)
-    replaced, checks = set(waiting), []
+    replaced = set(waiting)
+    checks = []
     for check in suite.checks:
         if _subject(check) in replaced:
             checks += waiting.pop(_subject(check), [])
@@ -54,7 +56,10 @@ def require_columns(exclude: Iterable[str], known: Collection[str]) -> None:
 
 
 def _named(check: Check) -> list[str]:
-    return [str(check.kwargs.get("column"))] if check.kind == "column_to_exist" else check.columns
+    """The columns that a check reads, or the one that it demands."""
+    if check.kind == "column_to_exist":
+        return [str(check.kwargs.get("column"))]
+    return check.columns
 
 
 def _subject(check: Check) -> Hashable:

@@ -46,8 +46,8 @@ def profile(
       blobgate profile orders_*.csv --exclude comment --out config/expectations/orders.json
     """
     from blobgate.cli.commands.validate.checking import read_options
-    from blobgate.learning.profiler.feed import suite_bytes, write_suite
     from blobgate.learning.profiler.naming import feed_name
+    from blobgate.learning.profiler.suite_file import suite_bytes, write_suite
 
     if out and out.resolve() in {path.resolve() for path in files}:
         raise BlobgateError(f"--out {out} is one of the samples.")
@@ -88,7 +88,7 @@ def add(
     """
     from blobgate.cli.commands.validate.checking import read_options
     from blobgate.gate import arrive, judge
-    from blobgate.learning.profiler.feed import plan
+    from blobgate.learning.profiler.feed import plan_feed
     from blobgate.learning.profiler.naming import feed_glob, feed_name
     from blobgate.rules import Checkpoint, Rules
 
@@ -100,7 +100,7 @@ def add(
         entry["read"] = read_options(read).model_dump(exclude_unset=True)
     if drift:
         entry["drift"] = {"exclude": exclude} if exclude else True
-    planned = plan(config, name, files, entry, force)
+    planned = plan_feed(config, name, files, entry, force)
     route = planned.route
     if config / "routes.yml" not in planned.files and (match or read or drift):
         raise BlobgateError(f"{name} keeps the route that it has. Edit routes.yml for --match, --read or --drift.")
@@ -134,8 +134,8 @@ def _learned(
 ) -> _Learned:
     """Learn a suite, and merge in the operator's checks: those of the file that it `replaces`, then those defined."""
     from blobgate.learning import learn, merge
-    from blobgate.learning.profiler.feed import earlier_suite
     from blobgate.learning.profiler.origin import relearn
+    from blobgate.learning.profiler.suite_file import earlier_suite
 
     defined = _defined(define, config) if define else []
     earlier = earlier_suite(replaces) if replaces else None

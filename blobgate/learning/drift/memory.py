@@ -17,16 +17,15 @@ _SETTLED = 8
 
 def normal(history: Sequence[Summary], figure: str) -> list[Summary]:
     """The files, oldest first, that say what to expect of this figure."""
-    moved = [figure in past.moved for past in history]
-    if not any(moved):
-        return list(history)
-    recurring, kept, at = sum(moved) > LASTING, list[Summary](), 0
-    for odd, run in groupby(moved):
-        length = len(list(run))
-        lasting = odd and length >= LASTING
-        if lasting and len(history) - at >= _SETTLED:
+    keeps_moving = sum(figure in past.moved for past in history) > LASTING
+    kept: list[Summary] = []
+    files_left = len(history)
+    for has_moved, files in groupby(history, key=lambda past: figure in past.moved):
+        streak = list(files)
+        is_lasting = has_moved and len(streak) >= LASTING
+        if is_lasting and files_left >= _SETTLED:
             kept = []
-        if lasting or recurring or not odd:
-            kept += history[at : at + length]
-        at += length
+        if is_lasting or keeps_moving or not has_moved:
+            kept += streak
+        files_left -= len(streak)
     return kept

@@ -21,7 +21,14 @@ _CELL_BYTES = 8
 # A column with up to this many values has each of them in the sample, however rare. It is more than any set of
 # categories has, as one category can have several spellings.
 _FEW_VALUES = 200
+# The first so many cells show most columns to have more values than that.
 _TRIAL_CELLS = 1000
+# Fewer rounds leave neighbouring lines with like prints.
+_MIXING_ROUNDS = 3
+_PRINT_BITS = 64
+
+# One cell for each value of a column, by its text. None where there are too many.
+_FewValues = dict[str, Cells] | None
 
 
 class _Kept(NamedTuple):
@@ -42,8 +49,8 @@ class _Scanned(NamedTuple):
     kept: _Kept
     level: int
     content: int
-    # For each column, one cell of each value not seen before, or None where there are too many.
-    values: dict[str, dict[str, Cells] | None]
+    # For each column, the values that were not seen before.
+    values: dict[str, _FewValues]
 
 
 @dataclass
@@ -54,7 +61,7 @@ class Sample:
     level: int = 0
     content: int = 0
     _kept: list[_Kept] = field(default_factory=list)
-    _values: dict[str, dict[str, Cells] | None] = field(default_factory=dict)
+    _values: dict[str, _FewValues] = field(default_factory=dict)
 
     def scan(self, part: Part) -> _Scanned:
         lines = part.all_lines()
@@ -68,7 +75,8 @@ class Sample:
         content = 0
         text_bytes = np.zeros(len(rows), np.int64)
         for name, cells in part.cells.items():
-            kept[name] = (cells if len(rows) == len(part) else cells.take(rows)).decoded()
+            taken = cells if len(rows) == len(part) else cells.take(rows)
+            kept[name] = taken.decoded()
             if is_text(kept[name].array.type):
                 text_bytes += pc.binary_length(kept[name].array).fill_null(0).to_numpy()
             content += _content(cells, line_prints)
@@ -76,11 +84,9 @@ class Sample:
         return _Scanned(_Kept(Part(lines[rows], kept, Account()), text_bytes), level, content, values)
 
     def merge(self, scanned: _Scanned) -> None:
-        self.content = (self.content + scanned.content) % 2**64
+        self.content = (self.content + scanned.content) % 2**_PRINT_BITS
         for name, more in scanned.values.items():
-            known = self._values.get(name, {})
-            both = None if known is None or more is None else more | known
-            self._values[name] = both if both is not None and len(both) <= _FEW_VALUES else None
+            self._values[name] = _united(self._values.get(name, {}), more)
         self._kept.append(scanned.kept.thinned(self.level))
         if scanned.level > self.level:
             self._thin_to(scanned.level)
@@ -98,10 +104,6 @@ class Sample:
     @property
     def is_whole(self) -> bool:
         return self.level == 0
-
-    @property
-    def names(self) -> list[str]:
-        return list(self._values)
 
     def rows(self) -> Part:
         return Part.join([kept.rows for kept in self._kept])
@@ -121,7 +123,7 @@ def _fits(rows: int, columns: int, text_bytes: int) -> bool:
 
 def _line_prints(lines: Rows) -> Prints:
     prints = lines.astype(np.uint64)
-    for _ in range(3):
+    for _ in range(_MIXING_ROUNDS):
         prints = mixed(prints, np.zeros(1, np.uint64))
     return prints
 
@@ -129,7 +131,7 @@ def _line_prints(lines: Rows) -> Prints:
 def _is_taken(lines: Rows, level: int) -> Mask:
     if not level:
         return np.ones(len(lines), bool)
-    taken: Mask = _line_prints(lines) >> np.uint64(64 - level) == 0
+    taken: Mask = _line_prints(lines) >> np.uint64(_PRINT_BITS - level) == 0
     return taken
 
 
@@ -142,7 +144,14 @@ def _content(cells: Cells, line_prints: Prints) -> int:
     return int((mixed(prints, line_prints[filled]) * line_prints[filled]).sum())
 
 
-def _new_values(cells: Cells, known: dict[str, Cells] | None) -> dict[str, Cells] | None:
+def _united(known: _FewValues, more: _FewValues) -> _FewValues:
+    if known is None or more is None:
+        return None
+    both = more | known
+    return both if len(both) <= _FEW_VALUES else None
+
+
+def _new_values(cells: Cells, known: _FewValues) -> _FewValues:
     if known is None:
         return None
     cells = cells.decoded()

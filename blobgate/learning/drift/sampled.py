@@ -6,7 +6,8 @@ from typing import Any
 from blobgate.checks import Run
 from blobgate.learning.drift.new_values import NewValues, find_new_values
 from blobgate.learning.drift.sample import Sample
-from blobgate.learning.statistics.summary import Summary, summarize
+from blobgate.learning.statistics.summarizing import summarize
+from blobgate.learning.statistics.summary import Summary
 from blobgate.reading import Column, Context, Lens, Part, Projection
 from blobgate.reading.table import Table
 from blobgate.reading.votes import Ballot
@@ -33,8 +34,8 @@ class SampledFile:
         if not self._sample.is_whole:
             summary.rows = run.account.rows
             summary.content = f"{self._sample.content:x}"
-            for name, facts in summary.columns.items():
-                facts.scale(summary.rows / max(1, self._sizes[name]))
+            for name, stats in summary.columns.items():
+                stats.scale(summary.rows / max(1, self._sizes[name]))
         return summary
 
     def _sample_column(self, name: str) -> Column:

@@ -6,7 +6,7 @@ A suite publishes its column names. Learned from a file with no header, they wou
 import re
 from itertools import pairwise
 
-from blobgate.learning.statistics.summary import Facts, Summary
+from blobgate.learning.statistics.summary import ColumnStats, Summary
 from blobgate.reading.convert.dates import formats_of
 
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
@@ -18,29 +18,29 @@ _TYPED = ("number", "digits", "date", "boolean")
 
 def starts_with_data(sample: Summary) -> bool:
     """Whether some heading is like the cells below it, and no column of numbers or dates has a word for one."""
-    columns = {name.strip(): facts for name, facts in sample.columns.items()}
-    alike = {name for name, facts in columns.items() if _is_like_its_cells(name, facts)}
-    typed = {name for name, facts in columns.items() if facts.kind in _TYPED}
+    columns = {name.strip(): stats for name, stats in sample.columns.items()}
+    alike = {name for name, stats in columns.items() if _is_like_its_cells(name, stats)}
+    typed = {name for name, stats in columns.items() if stats.kind in _TYPED}
     return bool(alike) and typed <= alike and not _is_series(list(columns))
 
 
-def _is_like_its_cells(heading: str, facts: Facts) -> bool:
-    if facts.kind == "date":
+def _is_like_its_cells(heading: str, stats: ColumnStats) -> bool:
+    if stats.kind == "date":
         return bool(formats_of(heading))
-    if facts.kind == "boolean":
+    if stats.kind == "boolean":
         return heading.lower() in ("true", "false")
-    if facts.kind in ("number", "digits"):
-        return _is_number_of(heading, facts)
-    if heading in (facts.counts or {}):
+    if stats.kind in ("number", "digits"):
+        return _is_number_of(heading, stats)
+    if heading in (stats.counts or {}):
         return True
     # A heading such as ID has the shape of a country's code, so it takes a digit or an @ as well.
-    return bool(re.search("[0-9@]", heading)) and any(re.search(shape, heading) for shape in facts.shapes)
+    return bool(re.search("[0-9@]", heading)) and any(re.search(shape, heading) for shape in stats.shapes)
 
 
-def _is_number_of(heading: str, facts: Facts) -> bool:
+def _is_number_of(heading: str, stats: ColumnStats) -> bool:
     if _YEAR.fullmatch(heading):
         # A year heads many a column of figures. It is a cell only above other years.
-        return all(_YEAR.fullmatch(f"{end:.0f}") for end in (facts.least, facts.most))
+        return all(_YEAR.fullmatch(f"{end:.0f}") for end in (stats.least, stats.most))
     return bool(_NUMBER.fullmatch(heading))
 
 

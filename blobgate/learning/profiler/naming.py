@@ -3,6 +3,7 @@
 import glob
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 _MONTHS = (
     "jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|(nov|dec)(ember)?"
@@ -10,19 +11,30 @@ _MONTHS = (
 _EXTENSION = re.compile(r"(\.[a-z][a-z0-9]{0,6})?(\.gz|\.gzip|\.zip)?$")
 # A lone digit belongs to a lone letter before it, as in s3 or v2.
 _TOKEN = re.compile(r"(?<![^\W_])[a-z]\d(?!\d)|\d+|[^\W\d_]+|.", re.DOTALL)
+_LETTER_OR_DIGIT = re.compile(r"[^\W_]")
+_TWO_LETTERS = re.compile(r"[^\W\d_]{2}")
 
 
-def _fixed(names: Sequence[str]) -> tuple[str, str, str]:
+class _Fixed(NamedTuple):
     """What all the names start and end with, but for dates and counters, and their extension."""
-    stems, extensions = [], set()
+
+    head: str
+    tail: str
+    extension: str
+
+
+def _fixed(names: Sequence[str]) -> _Fixed:
+    stems = []
+    extensions = set()
     for name in map(str.lower, names):
         extension = _EXTENSION.search(name)
         assert extension
         stems.append(_TOKEN.findall(name[: extension.start()]))
         extensions.add(extension[0])
     head = _shared(stems)
-    tail = _shared([tokens[len(head) :][::-1] for tokens in stems])[::-1]
-    return "".join(head), "".join(tail), extensions.pop() if len(extensions) == 1 else ""
+    rests_backwards = [tokens[len(head) :][::-1] for tokens in stems]
+    tail = reversed(_shared(rests_backwards))
+    return _Fixed("".join(head), "".join(tail), extensions.pop() if len(extensions) == 1 else "")
 
 
 def _shared(stems: list[list[str]]) -> list[str]:
@@ -35,17 +47,20 @@ def _shared(stems: list[list[str]]) -> list[str]:
 
 
 def feed_name(names: Sequence[str]) -> str | None:
-    """None where the names share no word."""
-    head, tail, _ = _fixed(names)
-    return re.sub(r"[\W_]+", "_", head if re.search(r"[^\W_]", head) else tail).strip("_") or None
+    """The words that the names share, or None."""
+    fixed = _fixed(names)
+    words = fixed.head if _LETTER_OR_DIGIT.search(fixed.head) else fixed.tail
+    return re.sub(r"[\W_]+", "_", words).strip("_") or None
 
 
 def feed_glob(names: Sequence[str]) -> str | None:
-    """None where it would match every file of the format."""
-    head, tail, extension = _fixed(names)
+    """A glob for files that are named like these. None where it would match every file of the format."""
     if not feed_name(names):
         return None
-    if head:
-        # The end of a name that already starts with the feed's is more often chance, such as the Z of a time.
-        tail = tail if re.search(r"[^\W\d_]{2}", tail) else ""
-    return f"{glob.escape(head)}*{glob.escape(tail)}{extension or '*' * bool(tail)}"
+    head, tail, extension = _fixed(names)
+    # The end of a name that already starts with the feed's is more often chance, such as the Z of a time.
+    if head and not _TWO_LETTERS.search(tail):
+        tail = ""
+    if tail and not extension:
+        extension = "*"
+    return f"{glob.escape(head)}*{glob.escape(tail)}{extension}"

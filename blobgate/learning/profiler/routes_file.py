@@ -11,6 +11,8 @@ from blobgate.rules import Route
 from blobgate.rules.routes import parse_routing
 
 EMPTY = b"# Which rules judge which file. The first route that matches wins.\nroutes: []\n"
+# So wide that the writer folds no line.
+_UNFOLDED = 4096
 
 
 def with_route(content: bytes, entry: dict[str, Any], place: int) -> bytes:
@@ -30,34 +32,63 @@ def with_route(content: bytes, entry: dict[str, Any], place: int) -> bytes:
 
 
 def _edit(text: str, entry: dict[str, Any], place: int) -> str:
-    yaml = YAML()
-    document = yaml.load(text)
+    document = YAML().load(text)
     routes = document["routes"]
     if not routes or routes.fa.flow_style():
-        # There are no lines to put one between, so the parser writes the file anew. It keeps the comments.
-        yaml.preserve_quotes, yaml.width = True, 4096
-        yaml.indent(mapping=2, sequence=4, offset=2)
-        routes = (document := yaml.load(text))["routes"]
-        if not routes:
-            routes.fa.set_block_style()
-        routes.insert(place, entry)
-        yaml.dump(document, written := io.StringIO())
-        return written.getvalue()
+        return _written_anew(text, entry, place)
+    return _with_new_lines(text, document, entry, place)
 
+
+def _written_anew(text: str, entry: dict[str, Any], place: int) -> str:
+    """For a list with no lines to put one between. The parser keeps the comments."""
+    yaml = YAML()
+    yaml.preserve_quotes = True
+    yaml.width = _UNFOLDED
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    document = yaml.load(text)
+    routes = document["routes"]
+    if not routes:
+        routes.fa.set_block_style()
+    routes.insert(place, entry)
+    written = io.StringIO()
+    yaml.dump(document, written)
+    return written.getvalue()
+
+
+def _with_new_lines(text: str, document: Any, entry: dict[str, Any], place: int) -> str:
     lines = io.StringIO(text, newline="").readlines()
-    end = "\r\n" if lines[0].endswith("\r\n") else "\n"
-    lines[-1] += "" if lines[-1].endswith("\n") else end
-    dashes = [_dash_above(lines, routes.lc.item(at)[0]) for at in range(len(routes))]
+    line_end = "\r\n" if lines[0].endswith("\r\n") else "\n"
+    if not lines[-1].endswith("\n"):
+        lines[-1] += line_end
+    # The parser's `lc` gives the line and the column of an item or a key.
+    routes = document["routes"]
+    dashes = [_dash_above(lines, routes.lc.item(index)[0]) for index in range(len(routes))]
     indent = lines[dashes[0]].index("-")
-    later = [line for key in document if (line := document.lc.key(key)[0]) > dashes[-1]]
-    at = dashes[place] if place < len(routes) else min(later, default=len(lines))
-    # The comments right above a route or a key are its own, unless they are set in deeper.
-    while not lines[at - 1].strip() or "#" in lines[at - 1][: indent + 1] or lines[at - 1].startswith("..."):
-        at -= 1
-    fields = (f"{key}: {json.dumps(value, ensure_ascii=False)}{end}" for key, value in entry.items())
-    lines[at:at] = [f"{' ' * indent}{'  ' if number else '- '}{field}" for number, field in enumerate(fields)]
+    if place < len(routes):
+        before = dashes[place]
+    else:
+        key_lines = [document.lc.key(key)[0] for key in document]
+        before = min((line for line in key_lines if line > dashes[-1]), default=len(lines))
+    while _goes_with_what_follows(lines[before - 1], indent):
+        before -= 1
+    lines[before:before] = [" " * indent + line + line_end for line in _route_lines(entry)]
     return "".join(lines)
 
 
-def _dash_above(lines: list[str], line: int) -> int:
-    return next((at for at in range(line, 0, -1) if lines[at].lstrip().startswith("-")), line)
+def _goes_with_what_follows(line: str, indent: int) -> bool:
+    """The comments right above a route or a key are its own, unless they are set in deeper."""
+    ends_document = line.startswith("...")
+    return not line.strip() or "#" in line[: indent + 1] or ends_document
+
+
+def _route_lines(entry: dict[str, Any]) -> list[str]:
+    first, *rest = (f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in entry.items())
+    return [f"- {first}", *(f"  {field}" for field in rest)]
+
+
+def _dash_above(lines: list[str], start: int) -> int:
+    """The line of the dash that opens the item that starts on this line."""
+    for line in range(start, 0, -1):
+        if lines[line].lstrip().startswith("-"):
+            return line
+    return start

@@ -3,12 +3,19 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from blobgate.learning.profiler.columns import ColumnChecks, outward
+from blobgate.learning.profiler.bounds import round_down, round_up
+from blobgate.learning.profiler.column_checks import column_checks, is_in_doubt
+from blobgate.learning.profiler.evidence import Evidence
 from blobgate.learning.profiler.origin import marked
+from blobgate.learning.statistics.bands import Range
 from blobgate.learning.statistics.figures import rows_band
-from blobgate.learning.statistics.summary import Facts, Summary
+from blobgate.learning.statistics.summary import Summary
 from blobgate.rules import Check, Suite
 from blobgate.wording import counted, listing
+
+# Feeds grow, and too many rows is a rarer fault than too few, so the upper bound is this many times the band's.
+_MORE_ROWS = 1.5
+_MOST_ROWS = 1e15
 
 # Why a column has no check of its cells, or only a loose one.
 _OPTIONAL = "Not in every file, and so not checked: {}."
@@ -28,38 +35,38 @@ _GAPS = (_OPTIONAL, _EMPTY, _UNTYPED, _OTHER, _AMOUNTS, _FREE_TEXT, _SPACED)
 
 def suite_of(samples: Sequence[Summary], name: str) -> Suite:
     """The suite that the samples support. They come oldest first, which is how a trend is told."""
-    source = f"Learned from {counted(len(samples), 'file')} with {counted(sum(s.rows for s in samples), 'row')}"
-    seen = dict.fromkeys(column for sample in samples for column in sample.columns)
-    shared = [column for column in seen if all(column in sample.columns for sample in samples)]
-    rows = _row_count(samples, source)
-    checks = [*_header(samples, shared, source), rows]
+    rows = [sample.rows for sample in samples]
+    source = f"Learned from {counted(len(samples), 'file')} with {counted(sum(rows), 'row')}"
+    headings = dict.fromkeys(heading for sample in samples for heading in sample.columns)
+    shared = [heading for heading in headings if all(heading in sample.columns for sample in samples)]
+    expected_rows = rows_band(rows, follow=False)
+    checks = [*_header(samples, shared, source), _row_count(rows, expected_rows, source)]
     gaps: dict[str, list[str]] = {gap: [] for gap in _GAPS}
-    gaps[_OPTIONAL] = [column for column in seen if column not in shared]
-    gaps[_SPACED] = [column for column in shared if column != column.strip()]
-    for column in shared:
-        learner = ColumnChecks(column, samples, source, growing="max_value" not in rows.kwargs)
-        learned = list(learner.checks())
+    gaps[_OPTIONAL] = [heading for heading in headings if heading not in shared]
+    gaps[_SPACED] = [heading for heading in shared if heading != heading.strip()]
+    for heading in shared:
+        column = Evidence(heading, samples, source)
+        learned = list(column_checks(column, feed_is_growing=expected_rows.trend > 0))
         checks += learned
-        if gap := _gap(learner, learned, [sample.columns[column] for sample in samples]):
-            gaps[gap].append(column)
+        if gap := _gap(column, learned):
+            gaps[gap].append(heading)
     notes = [gap.format(listing(columns, most=len(columns))) for gap, columns in gaps.items() if columns]
     return Suite(name, tuple(map(marked, checks)), notes=" ".join([f"{source}.", *notes]))
 
 
-def _gap(learner: ColumnChecks, learned: list[Check], files: list[Facts]) -> str | None:
+def _gap(column: Evidence, learned: list[Check]) -> str | None:
     """What to say of a column whose checks leave its content open."""
-    kinds = {facts.kind for facts in files} - {"empty"}
-    if not kinds:
+    if not column.files:
         return _EMPTY
-    if learner.amounts:
+    if column.has_amounts:
         return _AMOUNTS
-    if learner.in_doubt:
+    if is_in_doubt(column):
         return _UNTYPED
-    if kinds == {"other"}:
+    if column.kind == "other":
         return _OTHER
-    shapes = {shape for facts in files for shape in facts.shapes}
-    pinned = any("value_set" in check.kwargs or check.kwargs.get("regex") in shapes for check in learned)
-    if kinds == {"text"} and not pinned:
+    shapes = {shape for stats in column.files for shape in stats.shapes}
+    is_pinned = any("value_set" in check.kwargs or check.kwargs.get("regex") in shapes for check in learned)
+    if column.kind == "text" and not is_pinned:
         return _FREE_TEXT
     return None
 
@@ -80,14 +87,14 @@ def _header(samples: Sequence[Summary], shared: list[str], source: str) -> Itera
         yield Check("expect_table_column_count_to_equal", {"value": len(shared)}, notes=notes)
 
 
-def _row_count(samples: Sequence[Summary], source: str) -> Check:
-    rows = [sample.rows for sample in samples]
-    found = rows_band(rows, follow=False)
-    bounds = {"min_value": min(*rows, max(1, math.floor(outward(found.low, -1))))}
-    seen = f"{min(rows):,} to {max(rows):,} a file" if min(rows) < max(rows) else f"{rows[0]:,} a file"
-    if found.trend > 0:
+def _row_count(rows: list[int], expected: Range, source: str) -> Check:
+    least_expected = max(1, math.floor(round_down(expected.low)))
+    bounds = {"min_value": min(*rows, least_expected)}
+    seen = f"{rows[0]:,} a file"
+    if min(rows) < max(rows):
+        seen = f"{min(rows):,} to {max(rows):,} a file"
+    if expected.trend > 0:
         seen += ", and growing"
     else:
-        # Feeds grow, and too many rows is a rarer fault than too few.
-        bounds["max_value"] = math.ceil(outward(min(1.5 * found.high, 1e15), 1))
+        bounds["max_value"] = math.ceil(round_up(min(_MORE_ROWS * expected.high, _MOST_ROWS)))
     return Check("expect_table_row_count_to_be_between", bounds, "warning", notes=f"{source}: {seen}.")

@@ -5,16 +5,30 @@ which a change is not worth a word. All are on a scale where they add up, such a
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from blobgate.learning.statistics.series import Course, course_of
+
 # In standard errors. A file has dozens of figures, and all must hold in 49 good files of 50.
-CHANCE = 3.9
+_CHANCE = 3.9
+# Room for the differences between files, and for a wandering figure's next step, in standard deviations.
+_DIFFERENCES = 1.2
+_STEPS = 3.5
+# A deviation that few files gave may be far too small. This many more are added, divided by the number of files.
+_DOUBT = 12
+# A figure wanders if, over this many files, its steps are at most this share of its whole deviation.
+_FILES_TO_WANDER = 10
+_WANDERING_STEP = 0.8
 # How far a suite, which cannot follow a trend, lets it run: in multiples of the time that the samples cover.
-_HORIZON = 4
-# And at most, on the logarithm. A season looks like a trend for a while, and must not make room for a halving.
-_FURTHEST = (-0.15, 0.8)
+HORIZON = 4
+# The share of the floor by which a suite's band reaches beyond its furthest sample.
+_SAMPLE_MARGIN = 1 / 4
+# `math.exp` overflows soon after this.
+_LARGEST_LOGARITHM = 600
+# The variance of a share of one row, on the arcsine of its root.
+_ARCSINE_VARIANCE = 0.25
 
 
 class Range(NamedTuple):
@@ -25,96 +39,103 @@ class Range(NamedTuple):
     high: float
     trend: float = 0
 
+    def holds(self, value: float) -> bool:
+        return self.low <= value <= self.high
 
-def band(
-    values: Sequence[float],
-    error: float,
-    floor: float,
-    follow: bool,
-    next_error: float | None = None,
-    furthest: tuple[float, float] = (-math.inf, math.inf),
-) -> Range:
-    """`error` is the chance in one of `values`, oldest first, and `next_error` that in the file to come.
+    def mapped(self, convert: Callable[[float], float]) -> "Range":
+        """The range on another scale. The trend stays on its own."""
+        return Range(convert(self.low), convert(self.usual), convert(self.high), self.trend)
+
+
+class Share(NamedTuple):
+    """So many rows out of a total."""
+
+    rows: int
+    total: int
+
+
+class Chance(NamedTuple):
+    """The standard error of a figure, in one of the earlier files and in the file to come."""
+
+    earlier: float
+    coming: float
+
+
+class _Reach(NamedTuple):
+    """How far down and up a trend may stretch a band."""
+
+    down: float
+    up: float
+
+
+_UNLIMITED = _Reach(-math.inf, math.inf)
+# On the logarithm. A season looks like a trend for a while, and must not make room for a halving.
+_RATIO_REACH = _Reach(-0.15, 0.8)
+
+
+def band(values: Sequence[float], chance: Chance, floor: float, *, follow: bool, reach: _Reach = _UNLIMITED) -> Range:
+    """The range for a figure whose `values` so far come oldest first.
 
     A band that can `follow` is for the very next file. Any other is for all files to come, and holds all `values`.
     """
-    count = len(values)
-    usual, noise = mean_and_deviation(values)
-    offsets, total = [value - usual for value in values], noise
-    trend, residuals, unexplained = _line(offsets)
-    within = _within_two_levels(values)
-    if within is not None and not (trend and unexplained < within):
-        trend, noise = 0, within
-    elif trend and follow:
-        # A season looks like a trend for a while, so the band keeps the level of the latest files too.
-        ahead, latest = trend * (count + 1) / 2, offsets[-3:]
-        offsets, noise, total = residuals, unexplained, unexplained
-        usual, extra = usual + ahead, [offset - ahead for offset in latest]
-        offsets = offsets + extra
-    elif trend:
-        noise = unexplained
-
-    # Part of the distance between the files is chance, which must not be counted twice.
-    real = math.sqrt(max(0, 1 - (error / total) ** 2)) if total else 0
-    between = math.sqrt(max(0, noise**2 - error**2))
-    chance = CHANCE * math.hypot(error if next_error is None else next_error, error / math.sqrt(count))
-    room = math.hypot(chance, (1.2 + 12 / count) * between, floor)
-    low, high = usual + real * min(offsets) - room, usual + real * max(offsets) + room
-    if follow and count >= 10:
-        # A figure that wanders, as in a slow season, is best foretold by its last value.
-        step = math.sqrt(sum((after - before) ** 2 for before, after in pairwise(values)) / (count - 1))
-        near = math.hypot(chance, (3.5 + 12 / count) * step, floor)
-        if 2 * near < high - low and step < 0.8 * total:
-            low, usual, high = values[-1] - near, values[-1], values[-1] + near
+    course = course_of(values, follow)
+    luck = _CHANCE * math.hypot(chance.coming, chance.earlier / math.sqrt(len(values)))
+    found = _around_the_level(course, len(values), chance.earlier, luck, floor)
     if not follow:
-        run = min(max(trend * count * _HORIZON, furthest[0]), furthest[1])
-        low, high = min(low + min(run, 0), min(values) - floor / 4), max(high + max(run, 0), max(values) + floor / 4)
-    return Range(low, usual, high, trend)
+        return _for_all_to_come(found, values, floor, reach)
+    return _around_the_last(found, values, course, luck, floor) or found
 
 
-def mean_and_deviation(values: Sequence[float]) -> tuple[float, float]:
-    mean = sum(values) / len(values)
-    return mean, math.sqrt(sum((value - mean) ** 2 for value in values) / max(1, len(values) - 1))
+def _around_the_level(course: Course, count: int, error: float, luck: float, floor: float) -> Range:
+    # Part of the distance between the files is chance, which must not be counted twice.
+    real_share = 0.0
+    if course.deviation:
+        real_share = math.sqrt(max(0, 1 - (error / course.deviation) ** 2))
+    between_files = math.sqrt(max(0, course.noise**2 - error**2))
+    room = math.hypot(luck, (_DIFFERENCES + _DOUBT / count) * between_files, floor)
+    low = course.level + real_share * min(course.offsets) - room
+    high = course.level + real_share * max(course.offsets) + room
+    return Range(low, course.level, high, course.trend)
 
 
-def _line(offsets: list[float]) -> tuple[float, list[float], float]:
-    """The slope, or 0 unless it is beyond doubt, then what it leaves over and how much that varies."""
-    count = len(offsets)
-    if count < 4:
-        return 0, offsets, 0
-    steps = [at - (count - 1) / 2 for at in range(count)]
-    weight = sum(step * step for step in steps)
-    slope = sum(step * offset for step, offset in zip(steps, offsets, strict=True)) / weight
-    residuals = [offset - slope * step for step, offset in zip(steps, offsets, strict=True)]
-    noise = math.sqrt(sum(residual**2 for residual in residuals) / (count - 2))
-    return slope if abs(slope) * math.sqrt(weight) > (3 + 6 / count) * noise else 0, residuals, noise
-
-
-def _within_two_levels(values: Sequence[float]) -> float | None:
-    """How much files vary within their level, where there are clearly two, as with weekdays and weekends."""
-    ordered = sorted(values)
-    if len(ordered) < 7:
+def _around_the_last(wide: Range, values: Sequence[float], course: Course, luck: float, floor: float) -> Range | None:
+    """A narrower band for a figure that wanders, as in a slow season, and so is best foretold by its last value."""
+    count = len(values)
+    if count < _FILES_TO_WANDER:
         return None
-    gap, cut = max((above - below, at) for at, (below, above) in enumerate(pairwise(ordered), 1))
-    levels = ordered[:cut], ordered[cut:]
-    squares = sum(mean_and_deviation(level)[1] ** 2 * (len(level) - 1) for level in levels)
-    noise = math.sqrt(squares / (len(ordered) - 2))
-    return noise if min(map(len, levels)) >= 2 and gap > 4 * noise else None
+    step = math.sqrt(sum((after - before) ** 2 for before, after in pairwise(values)) / (count - 1))
+    room = math.hypot(luck, (_STEPS + _DOUBT / count) * step, floor)
+    if 2 * room < wide.high - wide.low and step < _WANDERING_STEP * course.deviation:
+        last = values[-1]
+        return Range(last - room, last, last + room, wide.trend)
+    return None
 
 
-def ratio_band(
-    values: Sequence[float], error: float, floor: float, follow: bool, next_error: float | None = None
-) -> Range:
-    """For figures above zero. The errors and `floor` are relative."""
-    found = band([math.log(value) for value in values], error, floor, follow, next_error, _FURTHEST)
-    low, usual, high = (math.exp(min(edge, 600)) for edge in found[:3])
-    return Range(low, usual, high, found.trend)
+def _for_all_to_come(found: Range, values: Sequence[float], floor: float, reach: _Reach) -> Range:
+    """The band, stretched the way that the trend goes, and over every earlier value."""
+    run = min(max(found.trend * len(values) * HORIZON, reach.down), reach.up)
+    margin = floor * _SAMPLE_MARGIN
+    low = min(found.low + min(run, 0), min(values) - margin)
+    high = max(found.high + max(run, 0), max(values) + margin)
+    return found._replace(low=low, high=high)
 
 
-def share_band(parts: Sequence[tuple[int, int]], size: int, floor: float, follow: bool) -> Range:
-    """For a share of `size` rows, from pairs of a count and its total. On the arcsine, chance is the same for all."""
-    angles = [math.asin(math.sqrt(count / total)) for count, total in parts]
-    error = math.sqrt(sum(0.25 / total for _, total in parts) / len(parts))
-    found = band(angles, error, floor, follow, 0.5 / math.sqrt(size), (-floor, floor))
-    low, usual, high = (math.sin(min(max(edge, 0), math.pi / 2)) ** 2 for edge in found[:3])
-    return Range(low, usual, high, found.trend)
+def ratio_band(values: Sequence[float], chance: Chance, floor: float, *, follow: bool) -> Range:
+    """The range for a figure above zero. `chance` and `floor` are relative."""
+    logarithms = [math.log(value) for value in values]
+    found = band(logarithms, chance, floor, follow=follow, reach=_RATIO_REACH)
+    return found.mapped(lambda edge: math.exp(min(edge, _LARGEST_LOGARITHM)))
+
+
+def share_band(shares: Sequence[Share], size: int, floor: float, *, follow: bool) -> Range:
+    """The range for a share of `size` rows. It is found on the arcsine, where chance is the same for all shares."""
+    angles = [math.asin(math.sqrt(share.rows / share.total)) for share in shares]
+    chance = Chance(
+        earlier=math.sqrt(sum(_ARCSINE_VARIANCE / share.total for share in shares) / len(shares)),
+        coming=math.sqrt(_ARCSINE_VARIANCE) / math.sqrt(size),
+    )
+    return band(angles, chance, floor, follow=follow, reach=_Reach(-floor, floor)).mapped(_share_at)
+
+
+def _share_at(angle: float) -> float:
+    return math.sin(min(max(angle, 0), math.pi / 2)) ** 2

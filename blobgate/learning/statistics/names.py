@@ -27,6 +27,14 @@ def role_of(name: str) -> Role | None:
     if not words or "per" in words:
         return None
     if words[-1] == "name":
-        personal = len(words) == 1 or words[-2] in _OF_A_PERSON or _ROLES.get(words[-2]) == "private"
-        return "private" if personal else None
-    return "identifier" if words[0] == "id" else _ROLES.get(words[-1])
+        return "private" if _names_a_person(words) else None
+    if words[0] == "id":
+        return "identifier"
+    return _ROLES.get(words[-1])
+
+
+def _names_a_person(words: list[str]) -> bool:
+    """As `name`, `first_name` and `customer_name` do, and `product_name` does not."""
+    if len(words) == 1:
+        return True
+    return words[-2] in _OF_A_PERSON or _ROLES.get(words[-2]) == "private"

@@ -14,7 +14,7 @@ from blobgate.errors import BlobgateError
 from blobgate.gate import arrive, judge
 from blobgate.learning import learn
 from blobgate.learning.profiler import samples
-from blobgate.learning.profiler.feed import suite_bytes
+from blobgate.learning.profiler.suite_file import suite_bytes
 from blobgate.rules import ReadOptions, Rules, parse_suite
 from tests.learning.samples import feeds, learned, on, written
 
