@@ -50,7 +50,12 @@ class Status(StrEnum):
 
     @property
     def exit_code(self) -> int:
-        return 0 if self.success else 1 if self is Status.FAILED else 2
+        """0 where the file is accepted, 1 where its sender must act, and 2 where the operator must."""
+        if self.success:
+            return 0
+        if self is Status.FAILED:
+            return 1
+        return 2
 
 
 class _Value(BaseModel):

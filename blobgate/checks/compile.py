@@ -15,7 +15,7 @@ from blobgate.checks.gx.plain import plain
 from blobgate.checks.gx.plugins import Loaded
 from blobgate.errors import RulesError
 from blobgate.rules import Check, allowed, parse_check, sentence
-from blobgate.rules.documents import suggestion
+from blobgate.rules.suggestions import suggestion
 from blobgate.rules.suites import COLUMN_ARGUMENTS
 from blobgate.rules.typenames import ColumnType
 

@@ -7,12 +7,14 @@ from typing import Any
 from blobgate.checks.gx.internals import LOCK, parse_suite_parameter
 from blobgate.errors import MissingParameter, RulesError
 from blobgate.rules import Check
-from blobgate.rules.documents import suggestion
+from blobgate.rules.suggestions import suggestion
 
 _NUMERIC_ARGUMENTS = {"min_value", "max_value", "value", "threshold", "sum_total", "mostly", "column_index"}
 _LIST_ARGUMENTS = {"value_set", "regex_list", "type_list"}
 # A name in an expression that is neither a function nor a function's keyword.
 _NAME = re.compile(r"\b[A-Za-z_]\w*\b(?!\s*[(=])")
+_DAY = re.compile(r"(\d{4})[_./](\d\d)[_./](\d\d)")
+_NUMBER = re.compile(r"-?[0-9]{1,100}(\.[0-9]+)?")
 
 
 class FromName(str):
@@ -33,7 +35,9 @@ def substitute(check: Check, parameters: dict[str, Any]) -> Check:
     kwargs = {}
     for key, given in check.kwargs.items():
         value = _filled(given, parameters, key in _NUMERIC_ARGUMENTS)
-        kwargs[key] = [value] if key in _LIST_ARGUMENTS and isinstance(value, str | int | float) else value
+        if key in _LIST_ARGUMENTS and isinstance(value, str | int | float):
+            value = [value]
+        kwargs[key] = value
     return replace(check, kwargs=kwargs)
 
 
@@ -44,19 +48,33 @@ def _filled(value: Any, parameters: dict[str, Any], numeric: bool) -> Any:
         return value
     if "$PARAMETER" not in value:
         return {key: _filled(item, parameters, numeric) for key, item in value.items()}
-    expression = str(value["$PARAMETER"])
-    if expression not in parameters and f"$PARAMETER.{expression}" in value:
-        return value[f"$PARAMETER.{expression}"]
-    found = parameters[expression] if expression in parameters else _evaluate(expression, parameters)
-    if found is None:
-        raise MissingParameter(f"the parameter `{expression}` is null. Give it a value.")
+    found = _looked_up(value, parameters)
     if not isinstance(found, FromName):
         return found
-    if numeric and (day := re.fullmatch(r"(\d{4})[_./](\d\d)[_./](\d\d)", found)):
+    return _as_number_or_date(found) if numeric else str(found)
+
+
+def _looked_up(reference: dict[str, Any], parameters: dict[str, Any]) -> Any:
+    expression = str(reference["$PARAMETER"])
+    # GX 0.x stores the value that a parameter had when the check was written.
+    default_key = f"$PARAMETER.{expression}"
+    if expression in parameters:
+        found = parameters[expression]
+    elif default_key in reference:
+        return reference[default_key]
+    else:
+        found = _evaluate(expression, parameters)
+    if found is None:
+        raise MissingParameter(f"the parameter `{expression}` is null. Give it a value.")
+    return found
+
+
+def _as_number_or_date(text: str) -> float | str:
+    if day := _DAY.fullmatch(text):
         return "-".join(day.groups())
-    if numeric and re.fullmatch(r"-?[0-9]{1,100}(\.[0-9]+)?", found):
-        return float(found) if "." in found else int(found)
-    return str(found)
+    if not _NUMBER.fullmatch(text):
+        return str(text)
+    return float(text) if "." in text else int(text)
 
 
 def _evaluate(expression: str, parameters: dict[str, Any]) -> Any:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from blobgate.errors import RulesError
 from blobgate.rules import Check, Suite, parse_check
-from blobgate.rules.documents import suggestion
+from blobgate.rules.suggestions import suggestion
 
 _EXAMPLE = '[{"type": "expect_column_values_to_not_be_null", "kwargs": {"column": "id"}}]'
 

@@ -8,11 +8,16 @@ from os import environ
 from typing import Any
 
 from blobgate.errors import RulesError
-from blobgate.rules.documents import mappings, parse_document, part, suggestion
+from blobgate.rules.documents import mappings, parse_document, typed_value
 from blobgate.rules.share import RuleFiles
-from blobgate.rules.suites import Suite, parse_suite
+from blobgate.rules.suggestions import suggestion
+from blobgate.rules.suites import Suite, parameters_in, parse_suite
 
 _YAML = (".yml", ".yaml")
+_MOST_TEMPLATES = 10
+_DEFAULT_RUN_NAME = "%Y%m%d-%H%M%S-$FILE_NAME"
+# As in $FILE_NAME or ${FILE_NAME}.
+_VARIABLE = re.compile(r"\$(\{)?(?P<name>FILE_NAME|ENVIRONMENT)(?(1)\})")
 _document = lru_cache(maxsize=256)(parse_document)
 
 
@@ -36,8 +41,8 @@ class Checkpoint:
         Run names are public, so ENVIRONMENT is the only setting that a template can read.
         """
         values = {"FILE_NAME": file, "ENVIRONMENT": environ.get("ENVIRONMENT", "")}
-        dated = when.strftime(self.run_name_template or "%Y%m%d-%H%M%S-$FILE_NAME")
-        return re.sub(r"\$(\{)?(FILE_NAME|ENVIRONMENT)(?(1)\})", lambda found: values[found[2]], dated)
+        dated = when.strftime(self.run_name_template or _DEFAULT_RUN_NAME)
+        return _VARIABLE.sub(lambda found: values[found["name"]], dated)
 
 
 def suite_names(share: RuleFiles) -> list[str]:
@@ -49,7 +54,10 @@ def checkpoint_names(share: RuleFiles) -> list[str]:
 
 
 def _name_of(path: str) -> str:
-    return path.partition("/")[2].rpartition(".")[0].replace("/", ".")
+    """Such as `taxi.demo` for expectations/taxi/demo.json."""
+    _, _, below_folder = path.partition("/")
+    stem, _, _ = below_folder.rpartition(".")
+    return stem.replace("/", ".")
 
 
 def _find(share: RuleFiles, folder: str, name: str, *suffixes: str) -> tuple[str, bytes]:
@@ -81,56 +89,68 @@ def load_checkpoint(share: RuleFiles, name: str) -> Checkpoint:
 def _modern(share: RuleFiles, path: str, document: dict[str, Any]) -> Checkpoint:
     suites = []
     for link in mappings(document, "validation_definitions", path):
-        where, content = _find(share, "validation_definitions", part(link, "name", str, path), ".json")
-        suite_link = part(_document(where, content), "suite", dict, where)
-        suites.append(load_suite(share, part(suite_link, "name", str, where)))
+        where, content = _find(share, "validation_definitions", typed_value(link, "name", str, path), ".json")
+        suite_link = typed_value(_document(where, content), "suite", dict, where)
+        suites.append(load_suite(share, typed_value(suite_link, "name", str, where)))
     actions = [Action(str(entry.get("type")), entry) for entry in mappings(document, "actions", path)]
     return Checkpoint(tuple(suites), actions=tuple(actions))
 
 
 def _with_template(share: RuleFiles, path: str, document: dict[str, Any], depth: int = 0) -> dict[str, Any]:
     """A 0.x checkpoint inherits from the one that `template_name` names, and adds to its lists."""
-    if not (template := part(document, "template_name", str, path)):
+    template = typed_value(document, "template_name", str, path)
+    if not template:
         return document
-    if depth > 10:
+    if depth > _MOST_TEMPLATES:
         raise RulesError(f"{path}: `template_name` leads in a circle.")
     where, content = _find(share, "checkpoints", template, *_YAML)
     base = _with_template(share, where, _document(where, content), depth + 1)
     merged = base | {key: value for key, value in document.items() if value}
     for key in ("validations", "action_list"):
         merged[key] = mappings(base, key, where) + mappings(document, key, path)
-    merged["evaluation_parameters"] = _parameters(base, where) | _parameters(document, path)
+    merged["evaluation_parameters"] = parameters_in(base, where) | parameters_in(document, path)
     return merged
 
 
-def _parameters(document: dict[str, Any], path: str) -> dict[str, Any]:
-    return {**part(document, "evaluation_parameters", dict, path), **part(document, "suite_parameters", dict, path)}
-
-
 def _classic(share: RuleFiles, path: str, document: dict[str, Any]) -> Checkpoint:
-    default = part(document, "expectation_suite_name", str, path)
-    validations = mappings(document, "validations", path)
-    for batch in mappings(document, "batches", path):
-        names = part(batch, "expectation_suite_names", list, path)
-        validations = validations + [{"expectation_suite_name": name} for name in names]
-
+    default_suite = typed_value(document, "expectation_suite_name", str, path)
+    validations = _classic_validations(path, document)
+    if default_suite and not validations:
+        validations = [{}]
     suites: list[Suite] = []
-    actions: list[Action] = []
-    for number, validation in enumerate(validations or ([{}] if default else []), 1):
-        if not (name := part(validation, "expectation_suite_name", str, path) or default):
+    for number, validation in enumerate(validations, 1):
+        name = typed_value(validation, "expectation_suite_name", str, path) or default_suite
+        if not name:
             raise RulesError(f"{path}: validation {number} has no `expectation_suite_name`.")
         suite = load_suite(share, name)
-        if parameters := _parameters(document, path) | _parameters(validation, path):
+        if parameters := parameters_in(document, path) | parameters_in(validation, path):
             suite = replace(suite, parameters=suite.parameters | parameters)
         # Validations that differ only in their batch are the same validation of the arriving file.
         if suite not in suites:
             suites.append(suite)
+    actions = _classic_actions(path, document, validations)
+    run_name_template = typed_value(document, "run_name_template", str, path) or None
+    return Checkpoint(tuple(suites), run_name_template, tuple(actions))
+
+
+def _classic_validations(path: str, document: dict[str, Any]) -> list[dict[str, Any]]:
+    """The oldest checkpoints list `batches` in their place."""
+    validations = list(mappings(document, "validations", path))
+    for batch in mappings(document, "batches", path):
+        names = typed_value(batch, "expectation_suite_names", list, path)
+        validations += [{"expectation_suite_name": name} for name in names]
+    return validations
+
+
+def _classic_actions(path: str, document: dict[str, Any], validations: list[dict[str, Any]]) -> list[Action]:
+    actions: list[Action] = []
     for holder in (document, *validations):
         for entry in mappings(holder, "action_list", path):
-            settings = part(entry, "action", dict, path)
-            if settings and (action := Action(str(settings.get("class_name")), settings)) not in actions:
+            settings = typed_value(entry, "action", dict, path)
+            action = Action(str(settings.get("class_name")), settings)
+            if settings and action not in actions:
                 actions.append(action)
     if document.get("slack_webhook"):
         settings = {key: document.get(key) for key in ("slack_webhook", "notify_on")}
         actions.append(Action("SlackNotificationAction", settings))
-    return Checkpoint(tuple(suites), part(document, "run_name_template", str, path) or None, tuple(actions))
+    return actions

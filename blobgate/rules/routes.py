@@ -21,8 +21,9 @@ from pydantic import (
 
 from blobgate.errors import RulesError
 from blobgate.result import Severity
-from blobgate.rules.documents import parse_document, suggestion
+from blobgate.rules.documents import parse_document
 from blobgate.rules.patterns import SlowRegex, glob_clue, glob_matches, regex_clue, regex_groups
+from blobgate.rules.suggestions import suggestion
 
 Format = Literal["csv", "fwf", "parquet", "feather", "orc", "json", "jsonl", "xml", "excel", "ods"]
 _FORMAT_NAMES = {"tsv": "csv", "xlsx": "excel", "xls": "excel", "ndjson": "jsonl", "arrow": "feather"}

@@ -34,6 +34,13 @@ class _Seen(NamedTuple):
     value: Any
 
 
+class _Content(NamedTuple):
+    """A file's bytes, or None where there is no such file, and the seconds since it was written."""
+
+    data: bytes | None
+    age: float
+
+
 class Share:
     """Safe to use from many threads: a race costs one more read.
 
@@ -73,7 +80,7 @@ class Share:
             if known and known.path == path:
                 return known
             try:
-                content, _ = self._read(path)
+                content = self._read(path).data
             except OSError as error:
                 raise self._unreadable(error) from error
             if content and (found := Bundle.unpack(path, content)):
@@ -124,21 +131,23 @@ class Share:
         seen = self._seen.get(("read", path))
         known = seen.value if seen else None
         content, age = self._read(path)
-        if not self._settle or content == known or (content is not None and age > self._settle):
+        is_old = content is not None and age > self._settle
+        if not self._settle or content == known or is_old:
             return content
         for _ in range(_SETTLE_TRIES):
             time.sleep(self._settle)
-            earlier, (content, _) = content, self._read(path)
+            earlier = content
+            content = self._read(path).data
             if content == earlier:
                 return content
         raise Outage(f"{path} on the config share is still being written.")
 
-    def _read(self, path: str) -> tuple[bytes | None, float]:
+    def _read(self, path: str) -> _Content:
         file = self.root / path
         try:
-            return file.read_bytes(), time.time() - file.stat().st_mtime
+            return _Content(file.read_bytes(), time.time() - file.stat().st_mtime)
         except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
-            return None, 0
+            return _Content(None, 0)
 
     def _walk(self, folder: str) -> list[str]:
         def unless_absent(error: OSError) -> None:

@@ -10,7 +10,8 @@ from blobgate.catalogue import CATALOGUE, PLUGIN, ColumnUse, Entry
 from blobgate.errors import RulesError
 from blobgate.result import Severity
 from blobgate.rules.digests import digest_of
-from blobgate.rules.documents import mappings, parse_document, part, suggestion
+from blobgate.rules.documents import mappings, parse_document, typed_value
+from blobgate.rules.suggestions import suggestion
 
 _CHECK_KEYS = {"type", "expectation_type", "kwargs", "meta", "severity", "description", "notes"}
 _BOOKKEEPING_KEYS = {"id", "ge_cloud_id", "success_on_last_run", "expectation_context", "rendered_content"}
@@ -20,6 +21,11 @@ _IDLE_ARGUMENTS = {
     "output_strftime_format", "profiler_config", "rendered_content", "result_format",
 }  # fmt: skip
 COLUMN_ARGUMENTS = ("column", "column_A", "column_B", "column_list")
+# GX takes these among a check's arguments, or beside them.
+_ABOUT_THE_CHECK = ("severity", "description", "notes", "meta")
+# Here a null has a meaning of its own. Every other null stands for the default.
+_NULLABLE_ARGUMENTS = ("value_set", "type_list")
+_CAMEL_CASE_JOINT = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 
 
 @dataclass(frozen=True)
@@ -48,8 +54,10 @@ class Check:
         """The columns whose cells it reads. A check on the header alone has none."""
         if self.entry.use is ColumnUse.NONE:
             return []
-        given = [self.kwargs.get(key) for key in COLUMN_ARGUMENTS]
-        names = [name for value in given for name in (value if isinstance(value, list) else [value])]
+        names: list[Any] = []
+        for key in COLUMN_ARGUMENTS:
+            given = self.kwargs.get(key)
+            names += given if isinstance(given, list) else [given]
         return [name for name in names if isinstance(name, str)]
 
     def to_dict(self) -> dict[str, Any]:
@@ -82,44 +90,62 @@ class Suite:
 
 @lru_cache(maxsize=256)
 def parse_suite(name: str, path: str, content: bytes) -> Suite:
-    """`name` serves where the file gives none. `path` is for messages."""
+    """A suite from its file. `name` serves where the file gives none, and `path` is for messages."""
     document = parse_document(path, content)
     entries = mappings(document, "expectations", path)
     if not entries:
         raise RulesError(f"{path} has no expectations, so it would pass every file. Add at least one.")
+    own_name = typed_value(document, "name", str, path) or typed_value(document, "expectation_suite_name", str, path)
     return Suite(
-        name=part(document, "name", str, path) or part(document, "expectation_suite_name", str, path) or name,
-        checks=tuple(parse_check(entry, f"{path}, check {n}") for n, entry in enumerate(entries, 1)),
-        parameters=part(document, "evaluation_parameters", dict, path) | part(document, "suite_parameters", dict, path),
-        notes=_text(document.get("notes") or part(document, "meta", dict, path).get("notes")),
+        name=own_name or name,
+        checks=tuple(parse_check(entry, f"{path}, check {number}") for number, entry in enumerate(entries, 1)),
+        parameters=parameters_in(document, path),
+        notes=_text(document.get("notes") or typed_value(document, "meta", dict, path).get("notes")),
     )
+
+
+def parameters_in(document: dict[str, Any], where: str) -> dict[str, Any]:
+    """The parameters of a suite, a checkpoint or a validation, under the name of either version of GX."""
+    classic = typed_value(document, "evaluation_parameters", dict, where)
+    modern = typed_value(document, "suite_parameters", dict, where)
+    return {**classic, **modern}
 
 
 def parse_check(entry: dict[str, Any], where: str) -> Check:
     for key in entry.keys() - _CHECK_KEYS - _BOOKKEEPING_KEYS:
         hint = suggestion(key, _CHECK_KEYS) or " The expectation's arguments go under `kwargs`."
         raise RulesError(f"{where}: `{key}` is not a known key.{hint}")
-    name = part(entry, "type", str, where) or part(entry, "expectation_type", str, where)
+    name = typed_value(entry, "type", str, where) or typed_value(entry, "expectation_type", str, where)
     if not name:
         raise RulesError(f"{where} has no `type`.")
-    kind = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
+    name = _CAMEL_CASE_JOINT.sub("_", name).lower()
 
-    kwargs = {key: value for key, value in part(entry, "kwargs", dict, where).items() if key not in _IDLE_ARGUMENTS}
-    outer = {key: kwargs.pop(key, None) or entry.get(key) for key in ("severity", "description", "notes", "meta")}
-    as_dates = bool(kwargs.pop("parse_strings_as_datetimes", False))
+    given = dict(typed_value(entry, "kwargs", dict, where))
+    about = {key: given.pop(key, None) or entry.get(key) for key in _ABOUT_THE_CHECK}
+    as_dates = bool(given.pop("parse_strings_as_datetimes", False))
+    severity: Any = str(about["severity"] or "critical").lower()
+    if severity not in get_args(Severity):
+        raise RulesError(f"{where} ({name}): `severity` must be critical, warning or info.")
+    meta = typed_value(about, "meta", dict, where)
+    return Check(
+        type=name,
+        kwargs=_modern_arguments(given),
+        severity=severity,
+        description=_text(about["description"]),
+        notes=_text(about["notes"] or meta.get("notes")),
+        meta=meta,
+        as_dates=as_dates,
+    )
+
+
+def _modern_arguments(given: dict[str, Any]) -> dict[str, Any]:
+    """The arguments that have a say in the verdict, as GX 1.x takes them."""
+    kwargs = {key: value for key, value in given.items() if key not in _IDLE_ARGUMENTS}
     if "exact_match" in kwargs and kwargs["exact_match"] is None:
         kwargs["exact_match"] = False
     if kwargs.get("condition_parser") == "python":
         kwargs["condition_parser"] = "pandas"
-    # A null value_set has a meaning of its own. Every other null stands for the default.
-    kwargs = {key: value for key, value in kwargs.items() if value is not None or key in ("value_set", "type_list")}
-
-    severity: Any = str(outer["severity"] or "critical").lower()
-    if severity not in get_args(Severity):
-        raise RulesError(f"{where} ({kind}): `severity` must be critical, warning or info.")
-    meta = part(outer, "meta", dict, where)
-    notes = _text(outer["notes"] or meta.get("notes"))
-    return Check(kind, kwargs, severity, _text(outer["description"]), notes, meta, as_dates)
+    return {key: value for key, value in kwargs.items() if value is not None or key in _NULLABLE_ARGUMENTS}
 
 
 def _text(notes: Any) -> str | None:
@@ -128,4 +154,6 @@ def _text(notes: Any) -> str | None:
         notes = notes.get("content")
     if isinstance(notes, list):
         notes = "\n".join(map(str, notes))
-    return (notes if isinstance(notes, str) else json.dumps(notes)) if notes else None
+    if not notes:
+        return None
+    return notes if isinstance(notes, str) else json.dumps(notes)

@@ -37,6 +37,10 @@ _BITS = {"byte": 8, "byteint": 8, "short": 16, "smallint": 16, "mediumint": 24, 
 _TINYINT = range(-128, 256)
 _FLOAT_BITS = {"float16": 16, "half": 16, "float32": 32, "single": 32}
 _EXACT_NUMBERS = r"(big)?numeric|number|decimal\d*"
+# A module before the name, and a size or the word "type" after it.
+_TRIMMINGS = re.compile(r"^(np|numpy|pd|pandas|datetime|decimal)\.|\s*[\[(].*|d?type(\(.*\))?$")
+# As in (10), (10, 2), (precision=10, scale=2) and (10 char).
+_SIZE = re.compile(r"\(\s*(?:\w+=)?(?P<length>\d+)\s*(?:,\s*(?:\w+=)?(?P<decimals>\d+)\s*)?(?:char\s*)?\)")
 
 
 class ColumnType(NamedTuple):
@@ -68,19 +72,21 @@ class ColumnType(NamedTuple):
 def column_type(name: str) -> ColumnType | None:
     """None for a name that is no type we know."""
     name = name.strip().lower()
-    bare = re.sub(r"^(np|numpy|pd|pandas|datetime|decimal)\.|\s*[\[(].*|d?type(\(.*\))?$", "", name)
+    bare = _TRIMMINGS.sub("", name)
     holds = next((kind for kind, names in _NAMES.items() if re.fullmatch(names, bare)), None)
     if holds is None:
         return None
-    bracket = re.search(r"\(\s*(?:\w+=)?(\d+)\s*(?:,\s*(?:\w+=)?(\d+)\s*)?(?:char\s*)?\)", name)
     if holds == "integer":
-        return ColumnType(holds, whole_range=_range_of("int32" if name.startswith("integertype") else bare))
-    if bracket and re.fullmatch(_EXACT_NUMBERS, bare):
-        decimals = int(bracket[2] or 0)
-        return ColumnType(holds, whole_digits=int(bracket[1]) - decimals, decimals=decimals)
-    if bracket and holds == "text":
-        return ColumnType(holds, length=int(bracket[1]))
-    return ColumnType(holds, float_bits=_FLOAT_BITS.get("float32" if name.startswith("floattype") else bare))
+        is_sparks_integer = name.startswith("integertype")
+        return ColumnType(holds, whole_range=_range_of("int32" if is_sparks_integer else bare))
+    size = _SIZE.search(name)
+    if size and re.fullmatch(_EXACT_NUMBERS, bare):
+        decimals = int(size["decimals"] or 0)
+        return ColumnType(holds, whole_digits=int(size["length"]) - decimals, decimals=decimals)
+    if size and holds == "text":
+        return ColumnType(holds, length=int(size["length"]))
+    is_sparks_float = name.startswith("floattype")
+    return ColumnType(holds, float_bits=_FLOAT_BITS.get("float32" if is_sparks_float else bare))
 
 
 def _range_of(name: str) -> range | None:
@@ -104,7 +110,8 @@ def column_types(names: list[object]) -> list[ColumnType]:
 
 
 def _takes_in(wide: ColumnType, narrow: ColumnType) -> bool:
-    if wide == ColumnType(wide.holds):
+    has_no_limit = wide == ColumnType(wide.holds)
+    if has_no_limit:
         return wide.holds == narrow.holds or (wide.holds, narrow.holds) == ("number", "integer")
     if wide.whole_range and narrow.whole_range:
         return wide.whole_range.start <= narrow.whole_range.start and narrow.whole_range.stop <= wide.whole_range.stop
