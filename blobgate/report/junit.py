@@ -50,7 +50,8 @@ def _mark(case: Element, problem: Problem, result: Result) -> None:
         tag = "error" if problem.code in OPERATOR_CODES else "failure"
         mark = SubElement(case, tag, message=message, type=problem.code)
     else:
-        mark, message = SubElement(case, "system-out"), f"{problem.severity.capitalize()}: {message}"
-    rows = problem.count and counted(problem.count, "row")
+        mark = SubElement(case, "system-out")
+        message = f"{problem.severity.capitalize()}: {message}"
+    rows = counted(problem.count, "row") if problem.count else None
     lines = [message, problem.hint, problem.detail, rows, places(problem, result.place, LINES_SHOWN)]
     mark.text = "\n".join(plain(line) for line in lines if line)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from blobgate.report.text import moment, plain, size, visible
 from blobgate.result import OPERATOR_CODES, CheckResult, Problem, Result, Status
-from blobgate.wording import counted
+from blobgate.rules.sentences import NO_ROWS, is_about_rows
+from blobgate.wording import counted, listing
 
 MOST_LISTED = 500
 _FIRST_PLACES = 3
@@ -31,6 +32,13 @@ _SAFE_READINGS = {"format": "Format", "sep": "Separator", "encoding": "Encoding"
 _SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", " ": "space"}
 
 
+class Paired(NamedTuple):
+    """A problem, and the failed check behind it, if any."""
+
+    problem: Problem
+    check: CheckResult | None
+
+
 class Finding(NamedTuple):
     """A problem in words, with the failed check that it stands for, if any."""
 
@@ -45,7 +53,7 @@ class Finding(NamedTuple):
     @property
     def remarks(self) -> list[str]:
         """The hint and the detail, unless they only repeat the check's figure."""
-        repeat = self.check and f"Found: {self.check.observed}."
+        repeat = f"Found: {self.check.observed}." if self.check else None
         return [remark for remark in (self.problem.hint, self.problem.detail) if remark and remark != repeat]
 
 
@@ -82,53 +90,76 @@ class Story:
 
 
 def tell(result: Result) -> Story:
-    """Tells all that it is given: pass `result.public()` for anything that others can read."""
-    pairs = sorted(paired(result), key=lambda pair: pair[0].severity != "critical")
-    findings = [
-        Finding(
-            number,
-            problem,
-            check,
-            _CAUSES.get(problem.code, "File"),
-            counted(problem.count, "row") if problem.count else "",
-            places(problem, result.place, _FIRST_PLACES),
-            [visible(value) for value in dict.fromkeys(problem.values)][:_FIRST_VALUES],
-        )
-        for number, (problem, check) in enumerate(pairs, 1)
-    ]
+    """The story of a run. It tells all that it is given: pass `result.public()` for anything that others can read."""
+    critical_first = sorted(paired(result), key=lambda pair: pair.problem.severity != "critical")
+    findings = [_finding(number, pair, result.place) for number, pair in enumerate(critical_first, 1)]
     problems = [finding for finding in findings if finding.problem.severity == "critical"]
     warnings = findings[len(problems) :]
-    not_run, passed = ([c for c in result.checks if c.state == state] for state in ("not_run", "passed"))
-    told = {id(check) for _, check in pairs}
-    also_failed = [check for check in result.checks if check.state == "failed" and id(check) not in told]
-    advice = _advice(result, len(problems), len(warnings), len(passed))
-    return Story(result, _VERDICTS[result.status], advice, problems, warnings, also_failed, not_run, passed)
+    passed = [check for check in result.checks if check.state == "passed"]
+    told = {id(finding.check) for finding in findings}
+    return Story(
+        result=result,
+        verdict=_VERDICTS[result.status],
+        advice=_advice(result, len(problems), len(warnings), len(passed)),
+        problems=problems,
+        warnings=warnings,
+        also_failed=[check for check in result.checks if check.state == "failed" and id(check) not in told],
+        not_run=[check for check in result.checks if check.state == "not_run"],
+        passed=passed,
+    )
 
 
-def paired(result: Result) -> list[tuple[Problem, CheckResult | None]]:
-    """Each problem with the failed check behind it. A suite may hold one type many times, even for one column."""
-    failed: dict[tuple[str | None, str | None], list[CheckResult]] = defaultdict(list)
+def _finding(number: int, pair: Paired, place: str) -> Finding:
+    problem = pair.problem
+    different_values = list(dict.fromkeys(problem.values))
+    return Finding(
+        number=number,
+        problem=problem,
+        check=pair.check,
+        cause=_CAUSES.get(problem.code, "File"),
+        rows=counted(problem.count, "row") if problem.count else "",
+        places=places(problem, place, _FIRST_PLACES),
+        sent=[visible(value) for value in different_values[:_FIRST_VALUES]],
+    )
+
+
+def paired(result: Result) -> list[Paired]:
+    """Each problem with the failed check behind it. No check is given to two problems."""
+    unclaimed: dict[tuple[str | None, str | None], list[CheckResult]] = defaultdict(list)
     for check in result.checks:
         if check.state == "failed":
-            failed[check.suite, check.type].append(check)
+            unclaimed[check.suite, check.type].append(check)
+    pairs = []
+    for problem in result.problems:
+        alike = unclaimed[problem.suite, problem.check]
+        behind = _check_behind(problem, alike)
+        if behind:
+            alike.remove(behind)
+        pairs.append(Paired(problem, behind))
+    return pairs
 
-    def claim(problem: Problem) -> CheckResult | None:
-        alike = failed[problem.suite, problem.check]
-        worded = (check for check in alike if problem.message[1:].startswith(check.sentence[1:]))
-        placed = (check for check in alike if not check.columns or problem.column in (None, *check.columns))
-        if check := next(worded, None) or next(placed, None):
-            alike.remove(check)
-        return check
 
-    return [(problem, claim(problem)) for problem in result.problems]
+def _check_behind(problem: Problem, alike: list[CheckResult]) -> CheckResult | None:
+    """A suite may hold one type many times, even for one column. In a stored result only the sentence tells which."""
+    for check in alike:
+        # The first letter may have become a capital.
+        if problem.message[1:].startswith(check.sentence[1:]):
+            return check
+    for check in alike:
+        if not check.columns or problem.column is None or problem.column in check.columns:
+            return check
+    return None
 
 
 def figures(check: CheckResult) -> dict[str, str]:
     """What was observed beside what is allowed, each under its label. Nothing, where it would say nothing new."""
-    if check.state == "not_run" or not check.observed or check.observed == check.allowed == "no rows":
+    if check.state == "not_run" or not check.observed or check.observed == check.allowed == NO_ROWS:
         return {}
-    by_row = check.allowed is not None and check.allowed.endswith(("no rows", "of rows"))
-    return {"Failing" if by_row else "Found": check.observed} | ({"Allowed": check.allowed} if check.allowed else {})
+    label = "Failing" if is_about_rows(check.allowed) else "Found"
+    labelled = {label: check.observed}
+    if check.allowed:
+        labelled["Allowed"] = check.allowed
+    return labelled
 
 
 def places(problem: Problem, place: str, most: int) -> str:
@@ -136,9 +167,11 @@ def places(problem: Problem, place: str, most: int) -> str:
     if not problem.lines:
         return ""
     words = [str(line) for line in problem.lines[:most]]
-    if more := max(problem.count or 0, len(problem.lines)) - len(words):
-        words.append(f"{more:,} more")
-    return f"{place} {words[0]}" if len(words) == 1 else f"{place}s {', '.join(words[:-1])} and {words[-1]}"
+    total = max(problem.count or 0, len(problem.lines))
+    if total > len(words):
+        words.append(f"{total - len(words):,} more")
+    noun = place if len(words) == 1 else f"{place}s"
+    return f"{noun} {listing(words, most=len(words))}"
 
 
 def _advice(result: Result, problems: int, warnings: int, passed: int) -> str:

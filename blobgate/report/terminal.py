@@ -6,9 +6,10 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from blobgate.report.story import MOST_LISTED, Finding, figures, tell
+from blobgate.report.story import MOST_LISTED, Finding, Story, figures, tell
 from blobgate.report.text import plain
 from blobgate.result import Result, Status
+from blobgate.rules.sentences import NO_ROWS
 from blobgate.wording import counted
 
 _COLOURS = {Status.PASSED: "green", Status.WARNED: "yellow", Status.FAILED: "red"}
@@ -23,17 +24,24 @@ def render_terminal(result: Result) -> RenderableType:
         Text.assemble(verdict, "  ", (plain(result.file), "bold"), "  ", (story.received, "dim")),
         Text(story.advice),
     ]
-    if findings := story.problems + story.warnings:
+    findings = story.problems + story.warnings
+    if findings:
         parts += [Text(), _table(findings[:MOST_LISTED])]
         if len(findings) > MOST_LISTED:
             parts.append(Text(f"and {len(findings) - MOST_LISTED:,} more"))
     if result.notes:
         parts += [Text(), *(Text(f"Note: {plain(note)}", "dim") for note in result.notes)]
     if result.checks:
-        tally = [counted(len(story.warnings), "warning"), f"{len(story.not_run):,} not checked"]
-        tally += [f"{len(story.also_failed):,} failed for the same causes"] * bool(story.also_failed)
-        parts += [Text(), Text(", ".join([*tally, f"{len(story.passed):,} passed"]), "dim")]
+        parts += [Text(), Text(_tally(story), "dim")]
     return Group(*parts)
+
+
+def _tally(story: Story) -> str:
+    counts = [counted(len(story.warnings), "warning"), f"{len(story.not_run):,} not checked"]
+    if story.also_failed:
+        counts.append(f"{len(story.also_failed):,} failed for the same causes")
+    counts.append(f"{len(story.passed):,} passed")
+    return ", ".join(counts)
 
 
 def _table(findings: list[Finding]) -> Table:
@@ -53,11 +61,22 @@ def _table(findings: list[Finding]) -> Table:
 
 def _particulars(finding: Finding) -> Iterator[str]:
     check = finding.check
-    yield from filter(None, [finding.places, *finding.remarks])
-    # Where no row may fail, the count beside the sentence is the figure.
-    if check and not (finding.rows and check.allowed == "no rows") and (found := figures(check)):
-        yield "; ".join(f"{label.lower()} {figure}" for label, figure in found.items())
+    if finding.places:
+        yield finding.places
+    yield from finding.remarks
+    if labelled := _figures(finding):
+        yield "; ".join(f"{label.lower()} {figure}" for label, figure in labelled.items())
     if finding.sent:
         yield f"sent as {' | '.join(finding.sent)}"
-    for words in (check.description, check.notes) if check else ():
-        yield from (words or "").splitlines()
+    if check:
+        yield from (check.description or "").splitlines()
+        yield from (check.notes or "").splitlines()
+
+
+def _figures(finding: Finding) -> dict[str, str]:
+    if not finding.check:
+        return {}
+    if finding.rows and finding.check.allowed == NO_ROWS:
+        # Where no row may fail, the count beside the sentence is the figure.
+        return {}
+    return figures(finding.check)

@@ -6,6 +6,10 @@ from datetime import UTC, datetime
 from blobgate.wording import counted
 
 _VALUE_LENGTH = 120
+# A figure of this size is written as a whole number, and any other to four digits.
+_WHOLE_FROM = 1000
+_WHOLE_BELOW = 1e15
+_HIDDEN_SPACES = re.compile(r"^ +| +$| {2,}")
 # Whatever can move a cursor, reorder a line, or cannot be written as UTF-8 or XML.
 _UNRULY = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]"
@@ -31,13 +35,18 @@ def plain_json(document: str) -> str:
 
 def visible(value: str) -> str:
     """A cell in which nothing hides: outer and doubled spaces and all that does not print get a sign."""
-    spelled = "".join(c if c.isprintable() else _sign(c) for c in shorten(value, _VALUE_LENGTH))
-    return re.sub(r"^ +| +$| {2,}", lambda found: "␣" * len(found[0]), spelled) or "(empty)"
+    if not value:
+        return "(empty)"
+    shortened = shorten(value, _VALUE_LENGTH)
+    spelled = "".join(character if character.isprintable() else _sign(character) for character in shortened)
+    return _HIDDEN_SPACES.sub(lambda spaces: "␣" * len(spaces[0]), spelled)
 
 
 def opening(sentence: str) -> str:
     """A check's sentence with a capital, unless it starts with the name of a column."""
-    return sentence[0].upper() + sentence[1:] if sentence.startswith(("the ", "no two ")) else sentence
+    if sentence.startswith(("the ", "no two ")):
+        return sentence[0].upper() + sentence[1:]
+    return sentence
 
 
 def shorten(text: str, length: int) -> str:
@@ -45,7 +54,9 @@ def shorten(text: str, length: int) -> str:
 
 
 def figure(number: float) -> str:
-    return f"{number:,.0f}" if 1000 <= abs(number) < 1e15 else f"{number:.4g}"
+    if _WHOLE_FROM <= abs(number) < _WHOLE_BELOW:
+        return f"{number:,.0f}"
+    return f"{number:.4g}"
 
 
 def moment(when: datetime) -> str:

@@ -16,6 +16,10 @@ from blobgate.report.site import charts
 from blobgate.report.story import MOST_LISTED, figures
 from blobgate.wording import counted
 
+_COMMENT = re.compile(r"(?s)/\*.*?\*/")
+_LINE_BREAK = re.compile(r"\s*\n\s*")
+_IN_BACKTICKS = re.compile(r"(?<!\S)`([^`\n]+)`(?!\w)")
+
 
 def render(template: str, **values: Any) -> str:
     return _environment().get_template(template).render(values)
@@ -32,7 +36,7 @@ def _environment() -> Environment:
         loader=PackageLoader(__package__),
         autoescape=True,
         auto_reload=False,
-        finalize=lambda value: text.plain(value) if type(value) is str else value,
+        finalize=_plain_unless_markup,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -52,22 +56,30 @@ def _environment() -> Environment:
         "STRIP": STRIP,
         "charts": charts,
         "page_name": page_name,
+        "style": _inline("site.css"),
+        "script": _inline("search.js"),
     }
-    made.globals |= {"style": _inline("site.css"), "script": _inline("search.js")}
     return made
+
+
+def _plain_unless_markup(value: object) -> object:
+    if type(value) is str:
+        return text.plain(value)
+    return value
 
 
 def _inline(name: str) -> dict[str, Markup]:
     """An asset, and the hash by which the Content Security Policy admits it."""
     source = (files(__package__) / "templates" / name).read_text(encoding="utf-8")
-    source = re.sub(r"\s*\n\s*", "\n", re.sub(r"(?s)/\*.*?\*/", "", source))
-    return {
-        "source": Markup(source),
-        "hash": Markup(f"'sha256-{b64encode(sha256(source.encode()).digest()).decode()}'"),
-    }
+    source = _COMMENT.sub("", source)
+    source = _LINE_BREAK.sub("\n", source)
+    digest = b64encode(sha256(source.encode()).digest()).decode()
+    return {"source": Markup(source), "hash": Markup(f"'sha256-{digest}'")}
 
 
 def _prose(words: str) -> Markup:
     """Escaped text that keeps its line breaks, with `names` set as code."""
-    escaped = str(escape(text.plain(words.replace("\r\n", "\n").strip("\n"), keep="\n")))
-    return Markup(re.sub(r"(?<!\S)`([^`\n]+)`(?!\w)", r"<code>\1</code>", escaped).replace("\n", "<br>"))
+    lines = words.replace("\r\n", "\n").strip("\n")
+    escaped = str(escape(text.plain(lines, keep="\n")))
+    with_code = _IN_BACKTICKS.sub(r"<code>\1</code>", escaped)
+    return Markup(with_code.replace("\n", "<br>"))

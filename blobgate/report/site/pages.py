@@ -27,7 +27,8 @@ def run_page(result: Result, home: str | None = None) -> str:
 
 def private_report(result: Result) -> str:
     """The run's page with the cell values, and the bad cells in the order of the file."""
-    cells, total = bad_cells(result)[:MOST_LISTED], sum(found.total for found in result.cells)
+    cells = bad_cells(result)[:MOST_LISTED]
+    total = sum(found.total for found in result.cells)
     return render("run.html", story=tell(result), private=True, home=None, cells=cells, total=total)
 
 
@@ -87,19 +88,31 @@ def _in_full(check: Check) -> list[str]:
 
 def listing_page(listing: Listing) -> str:
     """The index, a feed's page or a page of older runs. `listing_in` reads the listing back from it."""
-    template = "runs.html" if not listing.first else "index.html" if listing.feed is None else "feed.html"
     counts = Counter(run.status for run in listing.runs)
     state = listing.model_dump_json(exclude_defaults=True).replace("<", "\\u003c")
     return render(
-        template,
+        _template_of(listing),
         listing=listing,
         rows=Markup("".join(_row(run.slim(), listing.feed is None) for run in listing.runs)),
         counts={status: counts[status] for status in reversed(Status) if counts[status]},
-        feeds=sorted(listing.feeds.items(), key=lambda named: (named[1].urgency, -named[1].refused, named[0])),
+        feeds=sorted(listing.feeds.items(), key=_most_urgent_first),
         card=lambda name, feed: _card(name, feed.model_dump_json()),
         charted=listing.runs[:PAGE][::-1],
         state=Markup(f"{_STATE}{state}</script>"),
     )
+
+
+def _template_of(listing: Listing) -> str:
+    if not listing.first:
+        return "runs.html"
+    if listing.feed is None:
+        return "index.html"
+    return "feed.html"
+
+
+def _most_urgent_first(named: tuple[str, Feed]) -> tuple[object, ...]:
+    name, feed = named
+    return feed.urgency, -feed.refused, name
 
 
 # Rows and cards are kept, so that an arrival renders its own and not those of all other runs and feeds.
@@ -114,8 +127,10 @@ def _card(name: str, feed: str) -> Markup:
 
 
 def listing_in(page: bytes) -> Listing | None:
-    """None for a page that is not ours."""
+    """The listing that a page carries, or None for a page that is not ours."""
+    _, _, after_tag = page.rpartition(_STATE.encode())
+    state, _, _ = after_tag.partition(b"</script>")
     try:
-        return Listing.model_validate_json(page.rpartition(_STATE.encode())[2].partition(b"</script>")[0])
+        return Listing.model_validate_json(state)
     except ValidationError:
         return None
