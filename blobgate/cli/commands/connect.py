@@ -11,6 +11,7 @@ from blobgate.cli.options import DeploymentName
 from blobgate.errors import BlobgateError
 
 _SUBSCRIPTIONS = Path("infra", "subscriptions.bicep")
+# In seconds, between one try and the next.
 WAITS = (10, 20, 30, 60, 60, 120)
 T = TypeVar("T")
 

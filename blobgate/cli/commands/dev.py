@@ -47,7 +47,8 @@ def demo(config: ConfigFolder = Path("config"), port: Port = 7071, storage_port:
     """
     from blobgate.cli.local.session import drop_samples, keep_serving, session
 
-    if not (files := sorted(Path("samples").glob("*.csv"))):
+    files = sorted(Path("samples").glob("*.csv"))
+    if not files:
         raise BlobgateError("There are no samples/*.csv here. Make a project that has them: blobgate init app")
     with session(config, port, storage_port) as stack:
         drop_samples(stack, files)

@@ -20,6 +20,8 @@ from blobgate.errors import BlobgateError
 if TYPE_CHECKING:
     from blobgate.service.doctor import Finding
 
+_SUBJECT_WIDTH = 18
+_TEXT_INDENT = " " * (len("WRONG  ") + _SUBJECT_WIDTH)
 _UNFINISHED_PUSH = "A push has not finished. Its rules count, and edits on the share do not. Run `blobgate push`."
 
 
@@ -50,8 +52,6 @@ def doctor(
       blobgate doctor --probe samples/trips_2026-02.csv
       blobgate doctor --settings .blobgate/settings.json
     """
-    from blobgate.report.text import plain
-
     if deployment and settings:
         raise typer.BadParameter("Give --deployment or --settings, and not both.")
     logging.getLogger("azure").setLevel(logging.CRITICAL)  # the findings say it in fewer words
@@ -66,10 +66,16 @@ def doctor(
     healthy = True
     for finding in _findings(values, azure, probe):
         healthy &= finding.ok
-        mark = typer.style("ok   ", "green") if finding.ok else typer.style("WRONG", "red", bold=True)
-        text = f"\n{'':25}".join(map(plain, finding.text.splitlines()))
-        typer.echo(f"{mark}  {plain(finding.subject):18}{text}", file=styled(sys.stdout))
+        _print(finding)
     raise typer.Exit(0 if healthy else 1)
+
+
+def _print(finding: "Finding") -> None:
+    from blobgate.report.text import plain
+
+    mark = typer.style("ok   ", "green") if finding.ok else typer.style("WRONG", "red", bold=True)
+    text = f"\n{_TEXT_INDENT}".join(map(plain, finding.text.splitlines()))
+    typer.echo(f"{mark}  {plain(finding.subject):{_SUBJECT_WIDTH}}{text}", file=styled(sys.stdout))
 
 
 def _read(file: Path) -> dict[str, str]:
@@ -80,28 +86,41 @@ def _read(file: Path) -> dict[str, str]:
 
 
 def _findings(values: Mapping[str, str], azure: Deployment | None, file: Path | None) -> Iterator["Finding"]:
-    from blobgate.rules import Config
-    from blobgate.rules.share import Share
     from blobgate.service.cloud import Cloud
-    from blobgate.service.doctor import Finding, alert_settings, examine, probe
+    from blobgate.service.doctor import Finding, examine, probe
     from blobgate.service.settings import Settings
 
     cloud = Cloud(Settings(values))
     try:
-        with tempfile.TemporaryDirectory() as copy:
-            if azure:
-                azure.download_rules(Path(copy))
-            folder = Path(copy if azure else cloud.settings.config_folder)
-            passed, said = run_lint(folder, values)
-            if azure:
-                said = said.replace(copy, "the share") + ("" if passed else "\nMend them, then run `blobgate push`.")
-            yield Finding("rules", passed, said)
-            if Share(folder).bundle():
-                yield Finding("push", False, _UNFINISHED_PUSH)
-            if passed:
-                yield alert_settings(Config(folder), values)
+        if azure:
+            yield from _on_the_share(azure, values)
+        else:
+            yield from _on_rules(Path(cloud.settings.config_folder), values)
     except BlobgateError as error:
         yield Finding("rules", False, str(error))
     yield from examine(cloud)
     if file:
         yield from probe(cloud, file.name, file.read_bytes())
+
+
+def _on_the_share(azure: Deployment, values: Mapping[str, str]) -> Iterator["Finding"]:
+    with tempfile.TemporaryDirectory() as copy:
+        azure.download_rules(Path(copy))
+        yield from _on_rules(Path(copy), values, is_copy_of_share=True)
+
+
+def _on_rules(folder: Path, values: Mapping[str, str], is_copy_of_share: bool = False) -> Iterator["Finding"]:
+    from blobgate.rules import Config
+    from blobgate.rules.share import Share
+    from blobgate.service.doctor import Finding, alert_settings
+
+    passed, output = run_lint(folder, values)
+    if is_copy_of_share:
+        output = output.replace(str(folder), "the share")
+        if not passed:
+            output += "\nMend them, then run `blobgate push`."
+    yield Finding("rules", passed, output)
+    if Share(folder).bundle():
+        yield Finding("push", False, _UNFINISHED_PUSH)
+    if passed:
+        yield alert_settings(Config(folder), values)

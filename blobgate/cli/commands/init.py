@@ -1,7 +1,6 @@
 """blobgate init."""
 
 import shutil
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -12,8 +11,12 @@ from blobgate.errors import BlobgateError
 PACKAGE = Path(__file__).parents[2]
 # A wheel carries the project's files inside the package. In a checkout they lie beside it.
 _PACKED = PACKAGE / "_template"
+# An upgrade replaces ours, and leaves theirs as they are.
 _OURS = (".funcignore", "azure.yaml", "function_app.py", "host.json", "infra", "requirements.txt")
 _THEIRS = (".gitignore", "config", "infra/main.parameters.json", "local.settings.sample.json", "samples")
+
+# The source of each file, by its path in the project.
+_Files = dict[Path, Path]
 
 
 def init(
@@ -36,47 +39,61 @@ def init(
       blobgate init . --upgrade
     """
     root = _PACKED if _PACKED.is_dir() else PACKAGE.parent
-    theirs = dict(_files(root, *_THEIRS))
-    files = dict(_files(root, *_OURS)) | dict(_files(PACKAGE.parent, PACKAGE.name))
-    copy = folder / PACKAGE.name
-    if upgrade:
-        if not (copy / "gate.py").is_file():
-            raise BlobgateError(f"{folder} is not a blobgate project, so there is nothing to upgrade.")
-        if copy.samefile(PACKAGE):
-            raise BlobgateError("This is the project's own copy of blobgate. Install the newer one, and run that.")
-        files = {name: source for name, source in files.items() if name not in theirs}
-    else:
-        # A repository that is made for the project often has this one already.
-        if (folder / ".gitignore").exists():
-            theirs.pop(Path(".gitignore"))
-            print("Kept your .gitignore. Add .azure/, .blobgate/, drop/ and local.settings.json to it.")
-        files |= theirs
-        if taken := sorted({name.parts[0] for name in files if (folder / name.parts[0]).exists()}):
-            raise BlobgateError(
-                f"{folder} already has {', '.join(taken)}. Name another folder, or add --upgrade if it is a project."
-            )
+    ours = _files(root, *_OURS) | _files(PACKAGE.parent, PACKAGE.name)
+    theirs = _files(root, *_THEIRS)
     try:
         if upgrade:
-            shutil.rmtree(copy)
-        for name, source in files.items():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source, folder / name)
+            _upgrade(folder, ours, theirs)
+        else:
+            _create(folder, ours, theirs)
     except OSError as error:
         raise BlobgateError(f"{error.filename} cannot be written: {error.strerror}.") from None
 
-    if upgrade:
-        print(f"Upgraded {folder}. Review the changes, then run `blobgate lint` and `azd up` in it.")
-    else:
-        print(f"Made a project in {folder}. Its rules are in config/. In that folder:")
-        print("  blobgate demo    see it work on this machine")
-        print("  blobgate lint    check the rules after an edit")
-        print("  azd up           deploy it to Azure")
+
+def _create(folder: Path, ours: _Files, theirs: _Files) -> None:
+    files = ours | theirs
+    # A repository that is made for the project often has this one already.
+    if (folder / ".gitignore").exists():
+        del files[Path(".gitignore")]
+        print("Kept your .gitignore. Add .azure/, .blobgate/, drop/ and local.settings.json to it.")
+    top_names = {path.parts[0] for path in files}
+    taken = sorted(name for name in top_names if (folder / name).exists())
+    if taken:
+        raise BlobgateError(
+            f"{folder} already has {', '.join(taken)}. Name another folder, or add --upgrade if it is a project."
+        )
+    _copy(files, folder)
+    print(f"Made a project in {folder}. Its rules are in config/. In that folder:")
+    print("  blobgate demo    see it work on this machine")
+    print("  blobgate lint    check the rules after an edit")
+    print("  azd up           deploy it to Azure")
 
 
-def _files(root: Path, *names: str) -> Iterator[tuple[Path, Path]]:
-    """Each file at or below the names: its path from the root, and its source."""
+def _upgrade(folder: Path, ours: _Files, theirs: _Files) -> None:
+    own_copy = folder / PACKAGE.name
+    if not (own_copy / "gate.py").is_file():
+        raise BlobgateError(f"{folder} is not a blobgate project, so there is nothing to upgrade.")
+    if own_copy.samefile(PACKAGE):
+        raise BlobgateError("This is the project's own copy of blobgate. Install the newer one, and run that.")
+    shutil.rmtree(own_copy)
+    _copy({path: source for path, source in ours.items() if path not in theirs}, folder)
+    print(f"Upgraded {folder}. Review the changes, then run `blobgate lint` and `azd up` in it.")
+
+
+def _copy(files: _Files, folder: Path) -> None:
+    for path, source in files.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, folder / path)
+
+
+def _files(root: Path, *names: str) -> _Files:
+    """Each file at or below the names."""
+    files = {}
     for name in names:
-        for source in (root / name).rglob("*") if (root / name).is_dir() else [root / name]:
+        top = root / name
+        sources = top.rglob("*") if top.is_dir() else [top]
+        for source in sources:
             path = source.relative_to(root)
-            if source.is_file() and not {"__pycache__", _PACKED.name} & set(path.parts):
-                yield path, source
+            if source.is_file() and {"__pycache__", _PACKED.name}.isdisjoint(path.parts):
+                files[path] = source
+    return files

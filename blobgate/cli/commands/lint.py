@@ -22,8 +22,10 @@ def lint(config: ConfigFolder = Path("config")) -> None:
     from blobgate.wording import counted
 
     folder = Config(config)
-    if faults := find_faults(folder, targets.faults):
+    faults = find_faults(folder, targets.faults)
+    if faults:
         say(*(f"- {fault}" for fault in faults), f"{counted(len(faults), 'fault')} in {config}.")
         raise typer.Exit(1)
-    routes, suites = len(folder.routing().routes), len(folder.suite_names())
+    routes = len(folder.routing().routes)
+    suites = len(folder.suite_names())
     say(f"No faults in {config}: {counted(routes, 'route')}, {counted(suites, 'suite')}.")

@@ -9,7 +9,9 @@ from typing import Any
 
 from blobgate.errors import BlobgateError
 
-SHARE, REPLACED = "config", "replaced"
+SHARE = "config"
+REPLACED = "replaced"
+_SECONDS_TO_BUILD_THE_SITE = 240
 _INSTALL = {"az": "https://aka.ms/azure-cli", "azd": "https://aka.ms/azd"}
 OUTPUTS = (
     "AZURE_SUBSCRIPTION_ID", "AZURE_RESOURCE_GROUP", "BLOBGATE_APP", "BLOBGATE_APP_URL", "BLOBGATE_RULES_ACCOUNT",
@@ -29,7 +31,8 @@ class ToolError(BlobgateError):
 
 
 def _run(program: str, command: str, *arguments: str) -> Any:
-    if not (path := shutil.which(program)):
+    path = shutil.which(program)
+    if not path:
         raise BlobgateError(f"`{program}` is not on PATH. Install it from {_INSTALL[program]}.")
     # az would prefer these, from the environment or from its own config, to the account that is named.
     environment = os.environ | {f"AZURE_STORAGE_{name}": "" for name in ("CONNECTION_STRING", "KEY", "SAS_TOKEN")}
@@ -61,7 +64,8 @@ class Deployment:
         return _run("az", command, *arguments, "--subscription", self.outputs[subscription], "--only-show-errors")
 
     def _app(self, command: str) -> Any:
-        group, app = self.outputs["AZURE_RESOURCE_GROUP"], self.outputs["BLOBGATE_APP"]
+        group = self.outputs["AZURE_RESOURCE_GROUP"]
+        app = self.outputs["BLOBGATE_APP"]
         return self._az(f"functionapp {command}", "--resource-group", group, "--name", app)
 
     def _files(self, command: str, *arguments: str) -> None:
@@ -77,7 +81,7 @@ class Deployment:
         key = self._app("keys list").get("masterKey") or ""
         request.add_unredirected_header("x-functions-key", key)
         try:
-            with urlopen(request, timeout=240) as answer:
+            with urlopen(request, timeout=_SECONDS_TO_BUILD_THE_SITE) as answer:
                 return str(answer.read().decode().strip())
         except OSError as error:
             raise ToolError(f"The app could not build the site: {error}. Its log gives the cause.") from None

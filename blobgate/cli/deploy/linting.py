@@ -5,10 +5,16 @@ import subprocess
 import sys
 from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 
-def run_lint(config: Path, settings: Mapping[str, str]) -> tuple[bool, str]:
-    """Whether the rules pass, and what lint says. It has its own process, where `settings` and plugins stay."""
+class Linted(NamedTuple):
+    passed: bool
+    output: str
+
+
+def run_lint(config: Path, settings: Mapping[str, str]) -> Linted:
+    """Run `blobgate lint` in a process of its own, where `settings` and plugins stay."""
     done = subprocess.run(
         [sys.executable, "-m", "blobgate", "lint", "--config", str(config)],
         env={**os.environ, **settings, "PYTHONIOENCODING": "utf-8"},
@@ -16,4 +22,4 @@ def run_lint(config: Path, settings: Mapping[str, str]) -> tuple[bool, str]:
         stderr=subprocess.STDOUT,
         encoding="utf-8",
     )
-    return done.returncode == 0, done.stdout.strip()
+    return Linted(done.returncode == 0, done.stdout.strip())

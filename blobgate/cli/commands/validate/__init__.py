@@ -50,43 +50,36 @@ def validate(
       blobgate validate new_feed.csv --auto --out report
       curl -s https://example.org/trips.csv | blobgate validate - --name trips_2026-03.csv --json
     """
-    from blobgate.cli.commands.validate.checking import Choice, check_all, sources_of
-    from blobgate.cli.commands.validate.output import folder_of, printer, write_run, write_site
+    from blobgate.cli.commands.validate.checking import check_here, check_on_spark
+    from blobgate.cli.commands.validate.choice import RuleChoice
+    from blobgate.cli.commands.validate.files import local_files
+    from blobgate.cli.commands.validate.output import Output
 
+    choice = RuleChoice(config, suite, auto, define, exclude or [], read or [])
     if config and (suite or auto):
         raise BlobgateError("--config takes the rules from routes.yml, so it cannot go with --suite or --auto.")
     if name and len(files) > 1:
         raise BlobgateError("--name stands for one file.")
-    if publish and (suite or auto or define or exclude or read):
+    if publish and not choice.is_the_feeds_own:
         raise BlobgateError(
             "--publish speaks for the feed, so it takes the feed's own rules: use it with --config alone."
         )
     spark = engine is Engine.SPARK
-    choice = Choice(config, suite, auto, define, exclude or [], read or [])
-    show = printer(as_json)
-    checked = []
+    output = Output(as_json, out, junit, len(files))
     publisher = None
     if publish:
         from blobgate.cli.commands.validate.publishing import Publisher
 
         publisher = Publisher()
         name = publisher.routed_name(files, name)
-    with sources_of(files, name, choice, spark, keep_rows=bool(out or publish)) as sources:
+    with local_files(files, name, choice, spark, keep_rows=bool(out or publish)) as sources:
         publications = [publisher.pin(source) for source in sources] if publisher else []
-        for number, (result, rules) in enumerate(check_all(sources, spark)):
-            rows = sources[number].rows
-            row_files = rows.files() if rows else []
+        results = check_on_spark(sources) if spark else check_here(sources)
+        for number, result in enumerate(results):
+            source = sources[number]
+            row_files = source.rows.files() if source.rows else []
             if publications:
-                result = publications[number].deliver(result, rules, row_files)
-            if out:
-                write_run(folder_of(out, number, len(sources), result), result, rules, row_files)
-            show(result)
-            checked.append((result, rules) if out or junit else (result.public(), rules))
-    if out:
-        write_site(out, checked)
-    if junit:
-        from blobgate.report import junit_xml
-
-        junit.parent.mkdir(parents=True, exist_ok=True)
-        junit.write_bytes(junit_xml([result for result, _ in checked]))
-    raise typer.Exit(max(result.status.exit_code for result, _ in checked))
+                result = publications[number].deliver(result, source.rules, row_files)
+            output.add(result, source.rules, row_files)
+    output.finish()
+    raise typer.Exit(output.exit_code)

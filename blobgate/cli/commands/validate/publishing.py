@@ -2,7 +2,7 @@
 
 import typer
 
-from blobgate.cli.commands.validate.checking import LocalFile
+from blobgate.cli.commands.validate.files import LocalFile
 from blobgate.errors import BlobgateError
 from blobgate.report.text import plain
 from blobgate.rules.config import WATCHED_CONTAINER
