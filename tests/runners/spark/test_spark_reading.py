@@ -145,12 +145,13 @@ def test_a_folder_of_parquet_files_is_one_table(spark, tmp_path):
         ("a.xlsx", "PK", {}, "error", "reads only Parquet"),
         ("a.csv.zip", "PK", {"read": {"format": "csv"}}, "error", "reads only Parquet"),
         ("a.jsonl", json.dumps([{"n": 1}]), {}, "error", "holds an array"),
+        ("a.jsonl", json.dumps({"items": [{"n": 1}]}), {"read": {"records": "items"}}, "error", "`records`"),
         ("a.csv", "n\n1\n".encode("utf-16"), {"read": {"encoding": "utf-16"}}, "error", "`encoding`"),
         ("_a.csv", "n\n1\n", {}, "error", "Rename it"),
         ("a.parquet", as_parquet({"n": [1]})[:-9], {}, "failed", "cut off"),
         ("a.csv", as_parquet({"n": [1]}), {}, "failed", "but a Parquet file"),
     ],
-    ids=["format", "zip", "array", "encoding", "hidden", "damaged", "misnamed"],
+    ids=["format", "zip", "array", "records", "encoding", "hidden", "damaged", "misnamed"],
 )
 def test_refusals(on_spark, name, content, route, status, words):
     result = on_spark(content, SMALL, name=name, **route)
