@@ -1,80 +1,135 @@
-"""10M rows (1.1 GB) from a blob on Azurite to the event, with the peak memory of the worker and its children."""
+"""Time and peak memory on large files: `python -m benchmarks.memory [files] [service]`. It takes 45 GB of disk.
+
+Memory is the highest sum of resident memory over a process and its children, taken every 10 ms.
+"""
 
 import json
-import threading
+import os
+import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
-from functools import partial
+from contextlib import suppress
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import psutil
-from azure.functions.queue import QueueMessage
+from azure.storage.blob import BlobBlock
 
-from benchmarks import bed
+from benchmarks import bed, large_files
 from blobgate.cli.local.azurite import run_azurite
 from blobgate.cli.local.topic import run_topic
-from blobgate.service import triggers
 from blobgate.service.cloud import Cloud
 from blobgate.service.settings import Settings
 
-FILES = Path(".blobgate/bench")
+FOLDER = Path(".blobgate/bench/sizes")
+FILES = [(10, "csv"), (10, "parquet"), (10, "csv.gz"), (10, "jsonl"), (10, "json"), (10, "xml"), (44, "csv")]
+BLOB_MILLIONS = [10, 30, 84]
+ROUTES = "routes: [{match: '*', suite: suite, drift: true, split: true}]\n"
+ONE_ARRIVAL = """
+import sys
+from blobgate.service import triggers
+from blobgate.service.cloud import Cloud
+from blobgate.service.settings import Settings
+triggers.on_blob(Cloud(Settings()), "data", sys.argv[1])
+"""
 
 
-def with_peak(work):
-    """Seconds, and the highest sum of resident memory over this process and the Python ones that it started."""
-    done, peak, me = threading.Event(), [0], psutil.Process()
+class Cost(NamedTuple):
+    seconds: float
+    memory: int
+    disk: int
+    output: bytes
 
-    def watch():
-        while not done.wait(0.01):
-            ours = [me, *(child for child in me.children() if "python" in child.name())]
-            peak[0] = max(peak[0], sum(process.memory_info().rss for process in ours))
 
-    watcher = threading.Thread(target=watch)
-    watcher.start()
+def cost_of(arguments, environment=None):
+    """Of a new Python process, to its exit."""
     started = time.perf_counter()
-    work()
-    seconds = time.perf_counter() - started
-    done.set()
-    watcher.join()
-    return seconds, peak[0]
+    memory = disk = 0
+    with TemporaryDirectory() as scratch, Path(scratch, "output").open("w+b") as output:
+        process = psutil.Popen([sys.executable, *map(str, arguments)], stdout=output, env=environment)
+        while process.poll() is None:
+            with suppress(psutil.Error, OSError):
+                family = [process, *process.children(recursive=True)]
+                memory = max(memory, sum(member.memory_info().rss for member in family))
+                disk = max(disk, sum(map(temporary_bytes, family)))
+            time.sleep(0.01)
+        output.seek(0)
+        return Cost(time.perf_counter() - started, memory, disk, output.read())
 
 
-def main():
-    files = {"1M rows": FILES / "large/a.csv", "10M rows": FILES / "huge/a.csv"}
-    # In another process, or the making of the files would count as this one's memory.
-    with ProcessPoolExecutor(1) as pool:
-        list(pool.map(make, ["large", "huge"]))
+def temporary_bytes(process):
+    """The size of its open files that have no name. Linux lists them under /proc."""
+    sizes = (link.stat() for link in Path(f"/proc/{process.pid}/fd").iterdir())
+    return sum(size.st_size for size in sizes if not size.st_nlink)
+
+
+def row(*cells):
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def head(first):
+    row(first, "Size", "Time", "Peak memory", "Temporary disk")
+    row(*["---"] * 5)
+
+
+def show(label, size, cost):
+    row(
+        label,
+        f"{size / 1e9:.2f} GB",
+        f"{cost.seconds:.1f} s",
+        f"{cost.memory / 1e6:.0f} MB",
+        f"{cost.disk / 1e6:.0f} MB",
+    )
+
+
+def assert_right(result, millions):
+    counts = [problem["count"] for problem in result["problems"]]
+    assert (result["rows"], counts) == (millions * large_files.BATCH_ROWS, [millions * 1000] * 3), result["problems"]
+
+
+def files():
+    head("`blobgate validate`")
+    for millions, extension in FILES:
+        path = large_files.write_large(FOLDER, millions, extension)
+        cost = cost_of(["-m", "blobgate", "validate", path, "--config", FOLDER, "--json"])
+        assert_right(json.loads(cost.output), millions)
+        show(f"{millions}M rows, {extension}", path.stat().st_size, cost)
+
+
+def upload(blob, millions):
+    blocks = []
+    for number, block in enumerate(large_files.csv_blocks(millions)):
+        blob.stage_block(f"{number:06}", block)
+        blocks.append(BlobBlock(f"{number:06}"))
+    blob.commit_block_list(blocks)
+    return blob.get_blob_properties().size
+
+
+def through_service(millions):
     with (
-        TemporaryDirectory() as scratch,
+        TemporaryDirectory(dir=FOLDER) as scratch,
         run_azurite(Path(scratch, "azurite"), accounts=["big"]) as azurite,
         run_topic() as topic,
     ):
         values = bed.settings(Path(scratch), azurite.connection_string("big"), topic.endpoint, topic.key)
-        cloud = Cloud(Settings(values | {"ROOT_FOLDER_PATH": str(FILES / "large")}))
+        large_files.write_orders_rules(Path(scratch))
+        Path(scratch, "routes.yml").write_text(ROUTES)
+        cloud = Cloud(Settings(values))
         cloud.prepare()
-        print("| From a blob to the event | Size | Time | Peak memory |\n| --- | --- | --- | --- |")
-        for label, path in files.items():
-            with path.open("rb") as content:
-                cloud.data.upload_blob(f"{label}.csv", content)
-            again = json.dumps({"file": f"data/{label}.csv", "force": True})
-            runs = [
-                with_peak(partial(triggers.on_message, cloud, QueueMessage(id=f"{label} {n}", body=again)))
-                for n in range(5)
-            ]
-            result = cloud.run_store.judgement(topic.events[-1]["id"]).result
-            assert [problem.count for problem in result.problems] == [result.rows // 1000] * 3, result.problems
-            seconds, peak = median(seconds for seconds, _ in runs), max(peak for _, peak in runs)
-            print(f"| {label} | {result.size / 1e9:.2f} GB | {seconds:.1f} s | {peak / 1e9:.2f} GB |", flush=True)
+        size = upload(cloud.data.get_blob_client("orders.csv"), millions)
+        cost = cost_of(["-c", ONE_ARRIVAL, "orders.csv"], os.environ | values)
+        assert_right(cloud.run_store.judgement(topic.events[-1]["id"]).result.to_dict(), millions)
+        show(f"{millions}M rows, csv", size, cost)
 
 
-def make(name):
-    from benchmarks.workloads import WORKLOADS, Workload, orders, with_checks, write
-
-    huge = Workload("10M rows", "a.csv", lambda: with_checks(orders(10_000_000)))
-    write(WORKLOADS.get(name, huge), FILES / name)
+def service():
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    head("The service, with drift and `split`")
+    for millions in BLOB_MILLIONS:
+        through_service(millions)
 
 
 if __name__ == "__main__":
-    main()
+    for part in sys.argv[1:] or ["files", "service"]:
+        {"files": files, "service": service}[part]()
+        print()

@@ -9,9 +9,9 @@ from blobgate.checks.compile import Compiled
 from blobgate.result import LINES_SHOWN, MAX_BAD_CELLS
 
 # Each is shared by all the checks that need it. Past these, a check spills to disk or makes further passes.
-KEYS_BYTES = 192 << 20
-RANKS_BYTES = 96 << 20
-COUNTS_BYTES = 96 << 20
+KEYS_BYTES = 128 << 20
+RANKS_BYTES = 64 << 20
+COUNTS_BYTES = 64 << 20
 # An instance on Flex Consumption has 0.8 GB of temporary disk.
 DISK_BYTES = 700_000_000
 FAILING_CELLS = 50 * MAX_BAD_CELLS

@@ -12,7 +12,7 @@ from blobgate.checks.procedures.base import CheckRun, Finding, OverLimit, Passes
 from blobgate.checks.seeing import Seen
 from blobgate.checks.states.counts import Counted, Counts, usable_values
 from blobgate.checks.states.fingerprints import Prints
-from blobgate.checks.states.keys import BUCKETS, Keys, Repeats, repeated_rows, suspect_values
+from blobgate.checks.states.keys import BUCKETS, Keys, Repeats, counted_prints, repeated_rows, suspect_values
 from blobgate.checks.states.rows import FailingRows
 from blobgate.checks.states.rowwise import holds, located_cells
 
@@ -68,13 +68,30 @@ def _without_repeats(run: CheckRun, suspects: Counted) -> pd.DataFrame:
 
 
 def distinct_count(run: CheckRun) -> Passes[Finding]:
-    state = Counts(run.budget.counts)
-    yield [state]
-    if state.overflowed:
+    """No two integers have the same fingerprint, so those need not be kept themselves."""
+    others = Counts(run.budget.counts, _unless_integers)
+    with closing(Keys(run.budget.keys, run.budget.disk, choose=_if_integers)) as integers:
+        yield [others, integers]
+        count = len(others.counted().counts)
+        is_mixed = count > 0 and integers.counted > 0
+        is_known = not is_mixed and not others.overflowed and integers.buckets == BUCKETS
+        count += sum(repeats.distinct for repeats in integers.repeats(run.budget.suspects))
+    if not is_known:
         count = yield from _count_by_fingerprints(run)
-    else:
-        count = len(state.counted().counts)
     return Finding(run.on_figures({"column.distinct_values.count": count}))
+
+
+def _holds_integers(seen: Seen) -> bool:
+    values = seen.views[0].values
+    return isinstance(values, np.ndarray) and values.dtype == np.int64
+
+
+def _if_integers(seen: Seen) -> Prints:
+    return counted_prints(seen) if _holds_integers(seen) else np.empty(0, np.uint64)
+
+
+def _unless_integers(seen: Seen) -> Counted | None:
+    return None if _holds_integers(seen) else usable_values(seen)
 
 
 def _count_by_fingerprints(run: CheckRun) -> Passes[int]:

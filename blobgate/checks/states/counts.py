@@ -70,7 +70,7 @@ class Counts:
     """The values that `choose` picks in each part. Past its budget it has `overflowed`, and keeps none."""
 
     budget: int
-    choose: Callable[[Seen], Counted] = usable_values
+    choose: Callable[[Seen], Counted | None] = usable_values
     overflowed: bool = False
     _held: list[Counted] = field(default_factory=list)
     _waiting_bytes: int = 0

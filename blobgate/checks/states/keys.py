@@ -4,7 +4,7 @@ Fingerprints that do not fit in memory go to temporary files, a file for each bu
 well, the last buckets are dropped, and a further pass takes them up.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from tempfile import TemporaryFile
 from typing import IO, NamedTuple
@@ -16,7 +16,7 @@ from blobgate.checks.seeing import Seen
 from blobgate.checks.states.counts import Counted
 from blobgate.checks.states.fingerprints import Prints, row_prints
 from blobgate.checks.states.rowwise import Judged, counted_rows
-from blobgate.reading.arrays import Mask, Rows
+from blobgate.reading.arrays import Rows
 
 _BUCKET_BITS = 6
 BUCKETS = range(2**_BUCKET_BITS)
@@ -30,10 +30,11 @@ class Repeats(NamedTuple):
     distinct: int
 
 
-def _counted_prints(seen: Seen) -> tuple[Prints, Mask | None]:
-    counted = counted_rows(seen)
+def counted_prints(seen: Seen) -> Prints:
+    """One for each row that the check is about."""
     prints = row_prints(seen.views)
-    return prints if counted is None else prints[counted], counted
+    counted = counted_rows(seen)
+    return prints if counted is None else prints[counted]
 
 
 @dataclass
@@ -43,13 +44,14 @@ class Keys:
     memory_budget: int
     disk_budget: int
     buckets: range = BUCKETS
+    choose: Callable[[Seen], Prints] = counted_prints
     counted: int = 0
     _recent: list[Prints] = field(default_factory=list)
     _recent_bytes: int = 0
     _files: dict[int, IO[bytes]] = field(default_factory=dict)
 
     def scan(self, seen: Seen) -> tuple[Prints, int]:
-        prints, _ = _counted_prints(seen)
+        prints = self.choose(seen)
         counted = len(prints)
         buckets = self.buckets
         if buckets != BUCKETS:
@@ -77,7 +79,8 @@ class Keys:
         waiting = Repeats(np.empty(0, np.uint64), 0)
         for prints in self._sorted_runs():
             again = prints[1:][prints[1:] == prints[:-1]]
-            waiting = Repeats(np.append(waiting.prints, np.unique(again)), waiting.distinct + len(prints) - len(again))
+            repeated = np.append(waiting.prints, _each_once(again))
+            waiting = Repeats(repeated, waiting.distinct + len(prints) - len(again))
             while len(waiting.prints) > most:
                 yield Repeats(waiting.prints[:most], 0)
                 waiting = waiting._replace(prints=waiting.prints[most:])
@@ -117,11 +120,17 @@ class Keys:
         return self._files[bucket].tell() if bucket in self._files else 0
 
 
+def _each_once(ordered: Prints) -> Prints:
+    once: Prints = np.append(ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]])
+    return once
+
+
 def suspect_rows(repeated: Prints, seen: Seen) -> Rows:
     """The rows whose fingerprint is one of these."""
 
     def find() -> Rows:
-        prints, counted = _counted_prints(seen)
+        prints = counted_prints(seen)
+        counted = counted_rows(seen)
         places = np.searchsorted(repeated, prints)
         suspects = np.flatnonzero(repeated.take(places, mode="clip") == prints)
         return suspects if counted is None else np.flatnonzero(counted)[suspects]
