@@ -13,6 +13,7 @@ from blobgate.reading.request import Unreadable
 
 _BUFFER_BYTES = 1 << 20
 _CELL_BYTES = 8
+_CODE_BYTES = 3
 # A column stays a dictionary where its values come back this often on average, or where one is this long.
 _REPEATS = 20
 _LONG_VALUE_BYTES = 1000
@@ -78,12 +79,18 @@ def _read_group(stream: BinaryIO, metadata: Any, group: int, leaves: list[int]) 
     for leaf, dictionary in _dictionaries(stream, metadata, group, encoded).items():
         longest = Cells(pa.chunked_array([dictionary.cast(pa.binary()).view(pa.string())])).longest()
         is_top_level = metadata.schema.column(leaf).path == metadata.schema.column(leaf).name
-        if is_top_level and dictionary.type == pa.string() and _REPEATS * len(dictionary) < about.num_rows:
+        if is_top_level and _stays_dictionary(dictionary, chunks[leaf]):
             kept.append(leaf)
         elif longest > _LONG_VALUE_BYTES:
             row_bytes += longest
     reader = _open(stream, metadata=metadata, read_dictionary=kept).reader
     yield from reader.iter_batches(max(1, part.PART_BYTES // row_bytes), [group], leaves, use_threads=False)
+
+
+def _stays_dictionary(dictionary: pa.Array, chunk: Any) -> bool:
+    """Not where the writer gave up on it part of the way, as Arrow would then add to it with every batch."""
+    has_only_codes = chunk.total_uncompressed_size - dictionary.nbytes <= _CODE_BYTES * chunk.num_values
+    return bool(dictionary.type == pa.string() and has_only_codes and _REPEATS * len(dictionary) < chunk.num_values)
 
 
 def _dictionaries(stream: BinaryIO, metadata: Any, group: int, leaves: list[int]) -> dict[int, pa.Array]:
