@@ -42,7 +42,7 @@ def merge(suite: Suite, defined: Iterable[Check], exclude: Collection[str] = ())
     for check in suite.checks:
         if _subject(check) in replaced:
             checks += waiting.pop(_subject(check), [])
-        elif not any(name in exclude for name in _named(check)):
+        elif not any(name in exclude for name in check.named_columns):
             checks.append(check)
     checks += [check for rest in waiting.values() for check in rest]
     return replace(suite, checks=tuple(checks))
@@ -55,12 +55,5 @@ def require_columns(exclude: Iterable[str], known: Collection[str]) -> None:
             raise RulesError(f"There is no column `{name}` to exclude.{suggestion(name, known)}")
 
 
-def _named(check: Check) -> list[str]:
-    """The columns that a check reads, or the one that it demands."""
-    if check.kind == "column_to_exist":
-        return [str(check.kwargs.get("column"))]
-    return check.columns
-
-
 def _subject(check: Check) -> Hashable:
-    return check.type, frozenset(_named(check))
+    return check.type, frozenset(check.named_columns)

@@ -60,6 +60,13 @@ class Check:
             names += given if isinstance(given, list) else [given]
         return [name for name in names if isinstance(name, str)]
 
+    @property
+    def named_columns(self) -> list[str]:
+        """The columns that it is about: those that it reads, or the one whose presence it demands."""
+        if self.kind == "column_to_exist":
+            return [str(self.kwargs.get("column"))]
+        return self.columns
+
     def to_dict(self) -> dict[str, Any]:
         """As GX 1.x writes it."""
         words = {"description": self.description, "notes": self.notes, "meta": self.meta}

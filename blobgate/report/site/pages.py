@@ -57,11 +57,10 @@ def suite_page(suite: Suite) -> str:
     across: list[Term] = []
     columns: dict[str, list[Term]] = defaultdict(list)
     for check in suite.checks:
-        if check.kind == "column_to_exist":
-            columns[str(check.kwargs.get("column"))].append(_term(check))
-        elif len(check.columns) == 1:
-            columns[check.columns[0]].append(_term(check))
-        elif check.columns:
+        names = check.named_columns
+        if len(names) == 1:
+            columns[names[0]].append(_term(check))
+        elif names:
             across.append(_term(check))
         else:
             whole.append(_term(check))
