@@ -8,9 +8,9 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 from blobgate.report.text import plain, shorten
 from blobgate.result import Result, Status
@@ -18,6 +18,8 @@ from blobgate.result import Result, Status
 INDEX = "index.html"
 PAGE = 50
 STRIP = 20
+# In place of a route's pattern, where a file of any route of the feed will do.
+ANY_ROUTE = ""
 _FAILING = 6
 _FIGURES = 12
 _URGENCY = {Status.ERROR: 0, Status.UNROUTED: 0, Status.FAILED: 0, Status.WARNED: 2, Status.PASSED: 3}
@@ -102,17 +104,34 @@ def newest_first(entries: Iterable[Entry]) -> list[Entry]:
 
 
 class Feed(BaseModel):
-    """A feed's health. `due` is its latest missed delivery, and `retired` means that no route names it now."""
+    """A feed's health. `retired` means that no route names it now.
+
+    Several routes may share a feed. `missed` has the latest missed delivery of each, and `arrived` its latest run.
+    """
 
     last: Entry | None = None
     strip: list[tuple[datetime, str, Status]] = []
     suites: list[str] = []
-    due: datetime | None = None
+    missed: dict[str, datetime] = {}
+    arrived: dict[str, datetime] = {}
     retired: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_first_release(cls, stored: Any) -> Any:
+        """That release kept one missed delivery for the whole feed."""
+        if isinstance(stored, dict) and stored.get("due"):
+            return stored | {"missed": {ANY_ROUTE: stored["due"]}}
+        return stored
+
+    @property
+    def due(self) -> datetime | None:
+        """The latest missed delivery that no file has followed."""
+        return max((due for pattern, due in self.missed.items() if not self._came_since(pattern, due)), default=None)
 
     @property
     def late(self) -> bool:
-        return self.due is not None and not self.retired and (self.last is None or self.last.at < self.due)
+        return self.due is not None and not self.retired
 
     @property
     def urgency(self) -> int:
@@ -125,8 +144,17 @@ class Feed(BaseModel):
     def refused(self) -> int:
         return sum(not status.success for _, _, status in self.strip)
 
-    def miss(self, due: datetime) -> None:
-        self.due = max(due, self.due or due)
+    def miss(self, pattern: str, due: datetime) -> None:
+        self.missed[pattern] = max(due, self.missed.get(pattern, due))
+
+    def release(self, pattern: str) -> None:
+        """The route is gone or edited, so any file of the feed may end the wait for it."""
+        due = self.missed.pop(pattern, None)
+        if due and not self._came_since(pattern, due):
+            self.miss(ANY_ROUTE, due)
+
+    def note_arrival(self, pattern: str, at: datetime) -> None:
+        self.arrived[pattern] = max(at, self.arrived.get(pattern, at))
 
     def note(self, entry: Entry) -> None:
         if self.last is None or entry.key >= self.last.key:
@@ -135,6 +163,17 @@ class Feed(BaseModel):
             run = _digest(entry.href)
             others = [mark for mark in self.strip if mark[1] != run]
             self.strip = sorted([*others, (entry.at, run, entry.status)])[-STRIP:]
+
+    def forget(self, entry: Entry) -> None:
+        run = _digest(entry.href)
+        self.strip = [mark for mark in self.strip if mark[1] != run]
+        if self.last and self.last.href == entry.href:
+            self.last = None
+
+    def _came_since(self, pattern: str, due: datetime) -> bool:
+        if pattern == ANY_ROUTE:
+            return self.last is not None and self.last.at >= due
+        return pattern in self.arrived and self.arrived[pattern] >= due
 
 
 class Listing(BaseModel):
@@ -177,6 +216,14 @@ class Listing(BaseModel):
         charted = PAGE if self.first and self.feed is not None else 0
         runs = newest_first([*self.runs, *mine])
         self.runs = runs[:charted] + [entry.slim() for entry in runs[charted:]]
+
+    def drop(self, entry: Entry, successor: Entry | None) -> None:
+        """Takes a run off this page. `successor` is the latest of its feed's other runs."""
+        self.runs = [run for run in self.runs if run.href != entry.href]
+        if feed := self.feeds.get(entry.feed or ""):
+            feed.forget(entry)
+            if successor:
+                feed.note(successor)
 
     def split(self) -> "Listing | None":
         """Moves the older runs of a full page to a new one.

@@ -21,7 +21,7 @@ from blobgate.result import Result
 from blobgate.rules import Config
 from blobgate.rules.config import WATCHED_CONTAINER
 from blobgate.service.cloud import Cloud
-from blobgate.service.names import BlobName
+from blobgate.service.names import PROBE_FOLDER, BlobName
 from blobgate.service.notify.targets import InVault, Unset, targets
 from blobgate.service.runs.record import Step
 from blobgate.service.settings import OUTPUT, QUEUE, RUNS, TIMEOUTS, WEB, SettingInVault
@@ -72,8 +72,8 @@ def alert_settings(config: Config, values: Mapping[str, str]) -> Finding:
 def probe(cloud: Cloud, name: str, content: bytes, wait: Callable[[float], None] = time.sleep) -> Iterator[Finding]:
     """The app treats the file like any other, twice: a name with "#" takes the way through the queue."""
     for subject, folder, subscription in (
-        ("probe by trigger", "_doctor/", "blobgate-created"),
-        ("probe by queue", "_doctor/#", "blobgate-created-with-hash"),
+        ("probe by trigger", PROBE_FOLDER, "blobgate-created"),
+        ("probe by queue", f"{PROBE_FOLDER}#", "blobgate-created-with-hash"),
     ):
         trip = partial(_round_trip, cloud, f"{folder}{uuid.uuid4().hex}/{name}", content, subscription, wait)
         yield (finding := _finding(subject, "DATA_STORAGE", _BLOB_ROLE, trip))

@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 from blobgate.rules import Route
 
 _KEY_LENGTH = 32
+PROBE_FOLDER = "_doctor/"
 
 
 class BlobName(NamedTuple):
@@ -24,6 +25,11 @@ class BlobName(NamedTuple):
     def within(cls, container: str, given: str) -> Self:
         """From a name that a person gave, who may have left the container out."""
         return cls(container, given.removeprefix(f"{container}/"))
+
+    @property
+    def is_probe(self) -> bool:
+        """Whether `blobgate doctor` put it there. Such a file is judged like any other, yet is no delivery."""
+        return self.path.startswith(PROBE_FOLDER)
 
     def __str__(self) -> str:
         return f"{self.container}/{self.path}"

@@ -136,7 +136,7 @@ class _Survey:
             self.listed += 1
             if latest.is_error and self._routing.ignores(blob.path):
                 # It came while routes.yml was broken, or before it was listed under `ignore`.
-                self._cloud.outputs.withdraw(blob, latest)
+                self._withdraw(blob, latest)
                 continue
             if latest.is_from_first_release and latest.fingerprint is None:
                 self._without_fingerprint.add(hash((output_name(blob), latest.etag)))
@@ -146,6 +146,13 @@ class _Survey:
                 self._judged.add(hash((output_name(blob), latest.seen)))
             if schedule := self._schedule_of(blob):
                 self._sightings[schedule].append(Sighting(latest.upload.modified, checked=True))
+
+    def _withdraw(self, blob: BlobName, error: Latest) -> None:
+        """The output goes last, since it is what makes the next sweep try again."""
+        result = self._cloud.outputs.result(blob)
+        if result and result.run_id == error.run_id:
+            self._cloud.site.withdraw_run(result)
+        self._cloud.outputs.withdraw(blob, error)
 
     def _add_fingerprint(self, blob: BlobName, version: Version) -> None:
         """So that setting metadata on a file that the first release judged is no delivery either."""
@@ -164,7 +171,7 @@ class _Survey:
         error = self._errors.get(output_name(blob))
         if self._routing.ignores(blob.path):
             if error:
-                self._cloud.outputs.withdraw(blob, error)
+                self._withdraw(blob, error)
             return False
         if error and error.seen == version.etag:
             return intake.is_due_again(error, self._cloud.config.rules_for(blob.path))
@@ -175,7 +182,7 @@ class _Survey:
 
     def _schedule_of(self, blob: BlobName) -> str | None:
         """The key of the route whose `expect` would count the blob as a delivery."""
-        if not self._expected or self._routing.ignores(blob.path):
+        if not self._expected or blob.is_probe or self._routing.ignores(blob.path):
             return None
         route = self._routing.route_of(blob.path)
         return route_key(route) if route and route.expect else None

@@ -5,7 +5,8 @@ from service_rig import BAD, GOOD, qty
 from typer.testing import CliRunner
 
 from blobgate.cli import app
-from blobgate.service import sweep, triggers
+from blobgate.report.site.pages import listing_in
+from blobgate.service import sweep, triggers, web
 from blobgate.service.settings import Settings
 
 
@@ -104,3 +105,18 @@ def test_an_error_under_a_broken_routes_file_is_undone_once_that_is_mended(rig, 
     rig.sweep()
     assert (rig.names("output"), rig.output("a.csv")["location"]) == (["a.csv.json"], "clean/a.csv")
     assert (rig.sweep(), rig.statuses()) == ([], ["error", "error", "passed"])
+
+
+@pytest.mark.parametrize("broken", ["routes.yml", "expectations/orders.json"])
+def test_an_error_about_a_name_that_is_now_ignored_leaves_the_site_for_good(rig, broken):
+    rig.arrive("a.csv", GOOD)
+    rig.write(broken, "[")
+    url = rig.arrive("b.csv", GOOD)["url"]
+    rig.suite(qty())
+    rig.write("routes.yml", {"routes": [{"match": "*.csv", "suite": "orders"}], "ignore": ["b.*"]})
+    for step in (rig.sweep, lambda: web.rebuild(rig.cloud, None)):
+        step()
+        assert "withdrawn" in rig.page(url)
+        assert not [name for name in rig.names("$web") if b"b.csv" in rig.read("$web", name)]
+        feed = listing_in(rig.page(rig.cloud.site.index_url).encode()).feeds["orders"]
+        assert (feed.last.file, len(feed.strip)) == ("data/a.csv", 1)

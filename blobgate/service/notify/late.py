@@ -13,6 +13,7 @@ from azure.storage.blob import ContainerClient
 from cronsim import CronSim
 from pydantic import BaseModel
 
+from blobgate.report.listing import ANY_ROUTE
 from blobgate.rules import Route, Routing, Rules
 from blobgate.rules.routes import Expect
 from blobgate.service import first_release
@@ -203,7 +204,7 @@ class _Watcher:
         for miss in list(self.state.open):
             assert miss.event and isinstance(miss.event.data, Absence) and miss.alerts
             if "event" not in miss.done:
-                self._cloud.site.record_missing(miss.event.data.feed, miss.due)
+                self._cloud.site.record_missing(miss.event.data.feed, miss.due, self.state.pattern or ANY_ROUTE)
                 topic.send(self._cloud.topic, miss.event)
                 log.warning(json.dumps({"blobgate": "missing"} | miss.event.data.model_dump(mode="json")))
                 miss.done.append("event")
@@ -231,5 +232,7 @@ class _Watcher:
         return {name: datetime.fromtimestamp(int(name.removeprefix(folder)), UTC) for name in names}
 
     def _delete(self) -> None:
+        if self.state.feed and self.state.pattern:
+            self._cloud.site.release_missing(self.state.feed, self.state.pattern)
         for name in (*self._notes(), f"{_WATCHES}{self._key}.json"):
             blobs.remove(self._cloud.runs, name)

@@ -1,5 +1,6 @@
 """From a message about a file to the run that it stands for, if it stands for any."""
 
+import logging
 from dataclasses import replace
 
 from blobgate.errors import Outage
@@ -22,6 +23,7 @@ _OUT_OF_TRIES = Problem(
     message="The file could not be checked in all the tries it had: the file or the rules could not be read, or the "
     "worker died. The app's log gives the cause. The sweep will try the file again.",
 )
+log = logging.getLogger("blobgate")
 
 
 def check(cloud: Cloud, job: CheckFile) -> None:
@@ -104,6 +106,9 @@ class _Intake:
 
     def _wants_another_run(self, latest: Latest) -> bool:
         if self._out_of_tries:
+            return False
+        if self._job.cause is Cause.REQUEST and self._rules.fault and not latest.is_error:
+            log.error("%s is not checked again, and keeps its verdict. %s", self._job.file, self._rules.fault.message)
             return False
         if self._job.force:
             return latest.run_id != ids.forced(self._job, latest.upload.etag)

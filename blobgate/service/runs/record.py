@@ -81,6 +81,9 @@ class Run(BaseModel):
         self.on_pass = rules.route.on_pass if rules.route else None
         self.on_fail = rules.route.on_fail if rules.route else None
         self.duties = Duties.of(rules)
+        if self.job and self.job.blob.is_probe:
+            self.duties.drift = None
+            self.duties.schedule = None
 
     def entry(self, result: Result, fingerprint: Fingerprint | None) -> Entry:
         """The result as `output` takes it."""

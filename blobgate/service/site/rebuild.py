@@ -9,8 +9,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from datetime import datetime
 from functools import partial
+from itertools import takewhile
 from typing import Any
 from uuid import uuid4
 
@@ -19,27 +19,20 @@ from azure.storage.blob import ContainerClient
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from blobgate.errors import RulesError
-from blobgate.report.listing import PAGE, Entry, Key, Listing, newest_first
+from blobgate.report.listing import PAGE, Entry, Feed, Key, Listing, newest_first
 from blobgate.report.text import plain
-from blobgate.result import PRIVACY_VERSION, Result
+from blobgate.result import PRIVACY_VERSION, Result, Status
 from blobgate.rules import Config, Routing, Suite
-from blobgate.service.site.privacy import showing_patterns, shows_values, withdraw_runs, withdraw_suites
+from blobgate.service.names import BlobName
+from blobgate.service.site.misses import Miss, Misses
+from blobgate.service.site.privacy import pattern_of, showing_patterns, shows_values, withdraw_runs, withdraw_suites
 from blobgate.service.site.store import Pages
 
 log = logging.getLogger(__name__)
 
-_LATE = "_site/late/"
 _NAMES_AT_ONCE = 200
 _THREADS = 8
 _Entries = TypeAdapter(list[Entry])
-_Late = TypeAdapter(tuple[str, datetime])
-
-
-def remember_late(runs: ContainerClient, feed: str, due: datetime) -> None:
-    """No stored result tells of a file that never came, so a rebuild needs this."""
-    runs.upload_blob(
-        f"{_LATE}{Listing.head(feed).removesuffix('html')}json", _Late.dump_json((feed, due)), overwrite=True
-    )
 
 
 class _Cursor(BaseModel):
@@ -120,6 +113,8 @@ class Rebuild:
         except (ResourceNotFoundError, ValidationError):
             log.warning("The site is rebuilt without %s, which is gone or is not a result.", name)
             return None
+        if self._is_withdrawn(result):
+            return None
         if not shows_values(self._routing, result.file):
             result = result.model_copy(update={"show_values": False})
         return publish(result)
@@ -127,7 +122,9 @@ class Rebuild:
     def _relist(self, at: _Cursor) -> Iterator[_Cursor]:
         """Writes one page for each place that it yields. The index comes last, as it links to all the others."""
         entries = newest_first(entry for part in self._read_all(at.folder) for entry in _Entries.validate_json(part))
-        late = dict(map(_Late.validate_json, self._read_all(_LATE)))
+        late: dict[str, list[Miss]] = defaultdict(list)
+        for miss in Misses(self._runs):
+            late[miss.feed].append(miss)
         routed = self._routed()
         chains: dict[str | None, list[Entry]] = defaultdict(list)
         for entry in entries:
@@ -146,8 +143,8 @@ class Rebuild:
             for name in feeds if listing.feed is None else [listing.feed]:
                 feed = listing.health(name)
                 feed.suites = routed.get(name) or feed.suites
-                if name in late:
-                    feed.miss(late[name])
+                for miss in late.get(name, []):
+                    self._mark(feed, miss, chains[name])
             for name, feed in listing.feeds.items() if self._routing else ():
                 feed.retired = name not in routed
             if listing.feed is None:
@@ -164,6 +161,22 @@ class Rebuild:
                 if page or feed is not None:
                     going = feed if page else todo[place + 1]
                     yield at.model_copy(update={"feed": going, "page": page, "floor": listing.floor})
+
+    def _mark(self, feed: Feed, miss: Miss, newest_runs: list[Entry]) -> None:
+        """Note the miss, and the latest file of its route if one has come since."""
+        feed.miss(miss.pattern, miss.due)
+        if self._routing is None:
+            return
+        for run in takewhile(lambda run: run.at >= miss.due, newest_runs):
+            blob = BlobName.parse(run.file)
+            if not blob.is_probe and pattern_of(self._routing.route_of(blob.path)) == miss.pattern:
+                feed.note_arrival(miss.pattern, run.at)
+                return
+
+    def _is_withdrawn(self, result: Result) -> bool:
+        """Whether it is an error about a name that is ignored by now."""
+        has_no_verdict = result.status in (Status.ERROR, Status.UNROUTED)
+        return has_no_verdict and self._routing is not None and self._routing.ignores(BlobName.parse(result.file).path)
 
     def _read_all(self, folder: str) -> Iterator[bytes]:
         for name in self._runs.list_blob_names(name_starts_with=folder):

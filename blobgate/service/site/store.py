@@ -73,6 +73,20 @@ class Pages:
 
         return blobs.until_written("one page of the site", attempt)
 
+    def drop(self, feed: str | None, entry: Entry, successor: Entry | None) -> None:
+        """Takes a run off a chain. `successor` is the latest of its feed's other runs."""
+
+        def change(listing: Listing) -> None:
+            listing.drop(entry, successor)
+
+        listing = self.merge(Listing.head(feed), feed, [], change)
+        while listing.older and listing.below([entry]):
+            listing = self.merge(listing.older, feed, [], change)
+
+    def first_page(self, feed: str) -> Listing:
+        """As it is stored now."""
+        return self._read(Listing.head(feed), feed).listing
+
     def index(self) -> Listing:
         """The index as it is stored now."""
         return self._read(INDEX, None).listing

@@ -12,17 +12,20 @@ from typing import NamedTuple
 
 from azure.storage.blob import ContainerClient
 
-from blobgate.report.listing import INDEX, Entry, Listing, newest_first
-from blobgate.report.site.pages import run_page
+from blobgate.report.listing import ANY_ROUTE, INDEX, Entry, Feed, Listing, newest_first
+from blobgate.report.site.pages import run_page, withdrawn_page
 from blobgate.report.text import plain
 from blobgate.result import Result
 from blobgate.rules import Config, Routing, Rules, Suite
 from blobgate.service.names import BlobName
 from blobgate.service.overlap import meanwhile, side_by_side
 from blobgate.service.site.backlog import Backlog, Unlisted
+from blobgate.service.site.misses import Miss, Misses
 from blobgate.service.site.privacy import needs_rebuild, pattern_of
-from blobgate.service.site.rebuild import Rebuild, remember_late
+from blobgate.service.site.rebuild import Rebuild
 from blobgate.service.site.store import Pages
+
+_IGNORED = "The file's name is now among those that are not checked. There is nothing to do."
 
 
 class _Listed(NamedTuple):
@@ -59,6 +62,7 @@ class Site:
         self._clock = clock
         self._pages = Pages(web, self._token("index"))
         self._backlog = Backlog(runs)
+        self._misses = Misses(runs)
         self._waiting: SimpleQueue[_Waiting] = SimpleQueue()
         self._turn = Lock()
 
@@ -108,13 +112,32 @@ class Site:
             with self._turn:
                 self._list_on_index(runs)
 
-    def record_missing(self, feed: str, due: datetime) -> None:
-        """Marks the feed as late until it has a run from `due` or later."""
-        feed = plain(feed)
-        remember_late(self._runs, feed, due)
+    def withdraw_run(self, result: Result) -> None:
+        """Takes a run off the lists, and leaves a notice at the address that its event gave."""
+        entry = self._entry(result)
+        self._pages.put(self._path(result.run_id), withdrawn_page(_IGNORED))
         with self._turn:
-            for chain in (feed, None):
-                self._pages.file(chain, [], lambda listing: listing.health(feed).miss(due))
+            successor = None
+            if entry.feed is not None:
+                others = (run for run in self._pages.first_page(entry.feed).runs if run.href != entry.href)
+                successor = next(others, None)
+                self._pages.drop(entry.feed, entry, successor)
+            self._pages.drop(None, entry, successor)
+
+    def record_missing(self, feed: str, due: datetime, pattern: str = ANY_ROUTE) -> None:
+        """Marks the feed as late until its route with this pattern has a run from `due` or later."""
+        miss = Miss(plain(feed), due, pattern)
+        self._misses.add(miss)
+        self._change_health(miss.feed, lambda health: health.miss(pattern, due))
+
+    def release_missing(self, feed: str, pattern: str) -> None:
+        """The route is gone or edited. If the feed is late for it, any of the feed's files will now end that."""
+        miss = self._misses.of_route(plain(feed), pattern)
+        if miss is None:
+            return
+        self._misses.add(miss._replace(pattern=ANY_ROUTE))
+        self._change_health(miss.feed, lambda health: health.release(pattern))
+        self._misses.remove(miss)
 
     def begin_withdrawal(self, routing: Routing, now: datetime) -> bool:
         """Whether the caller must start a rebuild, to take off values that are private today. It is noted as begun."""
@@ -138,6 +161,11 @@ class Site:
         job = Rebuild(Pages(self._web, self._pages.folder), self._runs, config, lambda: self._clock() >= deadline)
         return job.advance(cursor, self._republish)
 
+    def _change_health(self, feed: str, change: Callable[[Feed], None]) -> None:
+        with self._turn:
+            for chain in (feed, None):
+                self._pages.file(chain, [], lambda listing: change(listing.health(feed)))
+
     def _republish(self, result: Result) -> Entry:
         self.publish_run(result)
         return self._entry(result)
@@ -150,7 +178,7 @@ class Site:
         side_by_side(*writes)
 
     def _list_on_feed(self, feed: str, batch: Sequence[_Listed]) -> None:
-        self._pages.file(feed, newest_first(run.entry for run in batch), partial(_name_suites, batch))
+        self._pages.file(feed, newest_first(run.entry for run in batch), partial(_update_feeds, batch))
 
     def _list_on_index(self, batch: Sequence[_Listed]) -> None:
         oldest_first = sorted(batch, key=lambda run: run.entry.key)
@@ -158,6 +186,7 @@ class Site:
         showing = {run.pattern for run in batch if run.entry.shows_values}
 
         def update(index: Listing) -> None:
+            _update_feeds(batch, index)
             index.showing = sorted(showing.union(index.showing))
             for name, suite in suites.items():
                 if index.suites.get(name) != suite.digest:
@@ -178,9 +207,13 @@ class Site:
         return hmac.digest(self._secret, subject.encode(), "sha256").hex()[:32]
 
 
-def _name_suites(batch: Sequence[_Listed], listing: Listing) -> None:
-    """A feed is judged by the suites of its latest run."""
+def _update_feeds(batch: Sequence[_Listed], listing: Listing) -> None:
     for run in batch:
         feed = listing.feeds.get(run.entry.feed or "")
-        if run.suites and feed and feed.last and feed.last.key == run.entry.key:
+        if feed is None:
+            continue
+        if not BlobName.parse(run.entry.file).is_probe:
+            feed.note_arrival(run.pattern, run.entry.at)
+        # A feed's own page names the suites of its latest run.
+        if listing.feed is not None and run.suites and feed.last and feed.last.key == run.entry.key:
             feed.suites = [plain(suite.name) for suite in run.suites]

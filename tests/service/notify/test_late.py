@@ -5,7 +5,7 @@ import pytest
 from service_rig import GOOD, Cut, at, cut
 
 from blobgate.rules.routes import Expect
-from blobgate.service import triggers
+from blobgate.service import triggers, web
 from blobgate.service.names import route_key
 from blobgate.service.notify import late
 
@@ -119,3 +119,51 @@ def test_a_time_that_the_clocks_skip_or_repeat_is_due_once(start, expected):
     assert [f"{time:%d %H:%M}" for time in times] == expected
     assert [next(late.due_times(expect, time)) for time in times[:2]] == times[1:]
     assert [next(late.due_times(expect, time, reverse=True)) for time in times[1:]] == times[:2]
+
+
+def is_marked_late(rig):
+    return ">Late<" in rig.page(rig.cloud.site.index_url)
+
+
+def rebuild_lost_site(rig):
+    for name in rig.names("$web"):
+        rig.cloud.account.get_blob_client("$web", name).delete_blob()
+    rig.cloud = rig.worker()
+    assert web.rebuild(rig.cloud, None)
+
+
+def test_a_shared_feed_is_late_until_the_route_that_missed_has_a_file(rig):
+    days = Days(rig)
+    north = {"match": "north*", "suite": "orders", "expect": {"cron": "0 6 * * *"}}
+    rig.write("routes.yml", {"routes": [north, {"match": "south*", "suite": "orders"}]})
+    assert (days.sweep(1, 13), days.sweep(2, 7)) == ([], [2])
+    for name, still_late in (("south.csv", True), ("north.csv", False)):
+        rig.arrive(name, GOOD)
+        assert is_marked_late(rig) is still_late
+        rebuild_lost_site(rig)
+        assert is_marked_late(rig) is still_late
+
+
+@pytest.mark.parametrize("expect", [{"cron": "0 6 * * *"}, None])
+def test_a_route_that_is_edited_while_late_is_still_cleared_by_its_next_file(rig, expect):
+    days = Days(rig)
+    days.sweep(2, 7)
+    rig.route(match="a*.csv", expect=expect)
+    days.sweep(2, 8)
+    assert is_marked_late(rig)
+    rig.arrive("a.csv", GOOD)
+    assert not is_marked_late(rig)
+    rebuild_lost_site(rig)
+    assert not is_marked_late(rig)
+
+
+def test_the_doctors_probe_is_no_delivery(rig):
+    due = rig.now() + timedelta(hours=1)
+    rig.route(expect={"cron": f"{due.minute} {due.hour} * * *"}, drift=True)
+    rig.sweep()
+    rig.arrive("_doctor/1/a.csv", GOOD)
+    rig.wait(hours=3)
+    rig.sweep()
+    rig.arrive("_doctor/2/a.csv", GOOD)
+    assert (rig.statuses(), rig.names("runs", "_state/drift/")) == (["passed", "missing", "passed"], [])
+    assert is_marked_late(rig)

@@ -226,7 +226,14 @@ def test_the_topic_is_tried_a_bounded_number_of_times(rig, answers, sent):
     assert (left, rig.output("a.csv")["status"], not rig.open_runs()) == ([], "passed", sent)
 
 
-def test_storage_is_tried_a_bounded_number_of_times_and_its_error_holds_no_signature(rig, monkeypatch):
+def test_storage_is_tried_a_bounded_number_of_times_and_its_error_holds_no_signature(rig, wire, monkeypatch):
+    def read_to_the_end(request, send):
+        """The SDK drops a download that it retries unread, and the collector would warn of its socket."""
+        response = send()
+        response.body()
+        return response
+
+    wire.hook = read_to_the_end
     waits, asked = [], []
     monkeypatch.setattr("azure.core.pipeline.transport.HttpTransport.sleep", lambda _, wait: waits.append(wait))
     with serve(lambda request: asked.append(request) or Response(503)) as address:

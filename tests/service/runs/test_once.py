@@ -157,3 +157,15 @@ def test_a_file_that_came_while_the_routes_file_was_broken_is_not_missing(rig):
     rig.wait(hours=3)
     rig.sweep()
     assert rig.statuses() == ["error"]
+
+
+@pytest.mark.parametrize("force", [False, True])
+@pytest.mark.parametrize(
+    ("path", "content"), [("routes.yml", "routes: ["), ("routes.yml", "routes: []"), ("expectations/orders.json", "{")]
+)
+def test_revalidating_under_faulty_rules_leaves_the_verdict(rig, caplog, path, content, force):
+    verdict = rig.arrive("a.csv", GOOD)
+    rig.write(path, content)
+    rig.revalidate("a.csv", force=force)
+    assert (rig.output("a.csv"), rig.statuses()) == (verdict, ["passed"])
+    assert "data/a.csv is not checked again" in caplog.text

@@ -7,7 +7,7 @@ from itertools import count
 import pytest
 from azure.core.exceptions import ResourceNotFoundError, ServiceRequestError
 
-from blobgate.report.listing import INDEX, PAGE, Listing, page_name
+from blobgate.report.listing import INDEX, PAGE, Feed, Listing, page_name
 from blobgate.report.site.pages import listing_in
 from blobgate.result import Band, Problem
 from blobgate.rules import Config, Rules
@@ -224,3 +224,18 @@ def test_a_feed_keeps_chart_data_for_its_charted_runs_alone(account):
         site.record_run(run(number, bands=[band]), RULES)
     assert [bool(entry.figures) for entry in account.chain(ORDERS)[0].runs] == [True] * PAGE + [False] * 2
     assert not any(entry.figures for entry in account.chain()[0].runs)
+
+
+def test_a_run_is_withdrawn_from_an_older_page(account, small_pages):
+    site = account.site()
+    for number in range(12):
+        site.record_run(run(number), RULES)
+    site.withdraw_run(run(1))
+    assert account.files() == account.files(ORDERS) == newest_first({*range(12)} - {1})
+
+
+def test_a_late_mark_of_the_first_release_is_kept(account, share):
+    assert Feed.model_validate_json('{"due": "2027-01-02T07:12:00Z"}').late
+    account.runs.upload_blob(f"_site/late/{ORDERS.removesuffix('html')}json", b'["orders","2027-01-02T07:12:00Z"]')
+    rebuild(account.site(), share)
+    assert ">Late<" in account.page()
