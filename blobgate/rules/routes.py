@@ -25,7 +25,7 @@ from blobgate.rules.documents import parse_document
 from blobgate.rules.patterns import SlowRegex, glob_clue, glob_matches, regex_clue, regex_groups
 from blobgate.rules.suggestions import suggestion
 
-Format = Literal["csv", "fwf", "parquet", "feather", "orc", "json", "jsonl", "xml", "excel", "ods"]
+Format = Literal["csv", "fwf", "parquet", "feather", "orc", "avro", "json", "jsonl", "xml", "excel", "ods"]
 _FORMAT_NAMES = {"tsv": "csv", "xlsx": "excel", "xls": "excel", "ndjson": "jsonl", "arrow": "feather"}
 _OWN_CONTAINERS = {"data": "is the watched container", "output": "holds results", "runs": "holds the history"}
 

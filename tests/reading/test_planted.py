@@ -14,6 +14,7 @@ from pyarrow import orc
 
 from blobgate import Gate
 from tests.judging import as_if_large, expect, project
+from tests.reading.test_spellings import write_avro
 
 NAMES = ["id", "shop", "qty", "note"]
 CHECKS = [
@@ -163,6 +164,7 @@ WRITERS = {
     "a.xml": xml,
     "a.parquet": arrow(lambda table, sink: table.to_pandas().to_parquet(sink, row_group_size=2)),
     "a.feather": arrow(lambda table, sink: table.to_pandas().to_feather(sink, chunksize=2)),
+    "a.avro": arrow(write_avro),
     "a.orc": arrow(orc.write_table),
 }
 TRIES = {"a.csv": 600, "a.json": 300, "a.xml": 300, "a.fwf": 200}

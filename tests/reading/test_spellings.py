@@ -9,6 +9,7 @@ from datetime import date
 from decimal import Decimal
 from xml.sax.saxutils import escape
 
+import fastavro
 import openpyxl
 import pandas as pd
 import pyarrow as pa
@@ -75,6 +76,14 @@ def arrow(write, **types):
         return sink.getvalue()
 
     return content
+
+
+def write_avro(table, sink):
+    day = {"type": "int", "logicalType": "date"}
+    tags = {"type": "array", "items": {"type": "map", "values": "long"}}
+    anything = ["null", "long", "double", "string", "bytes", tags]
+    fields = [{"name": field.name, "type": day if pa.types.is_date(field.type) else anything} for field in table.schema]
+    fastavro.writer(sink, {"type": "record", "name": "Row", "fields": fields}, table.to_pylist(), sync_interval=30)
 
 
 def write_feather(table, sink):
@@ -151,6 +160,7 @@ WRITERS = {
         qty=lambda column: column.cast(pa.float32()),
         day=lambda column: column.cast(pa.timestamp("ms", "UTC")),
     ),
+    "a.avro": arrow(write_avro),
     "a.feather": arrow(write_feather),
     "a.orc": arrow(orc.write_table),
     "a.json": lambda rows: json.dumps(records(rows), indent=1),

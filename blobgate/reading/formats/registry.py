@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from typing import BinaryIO, NamedTuple
 
 from blobgate.reading.formats import archives
+from blobgate.reading.formats.avro import open_avro
 from blobgate.reading.formats.columnar import open_columnar, open_feather, open_orc
 from blobgate.reading.formats.delimited import open_delimited
 from blobgate.reading.formats.fixed import open_fixed
@@ -39,6 +40,7 @@ FORMATS = {
     "parquet": Format("Parquet", "parquet pq parq", partial(open_columnar, "Parquet", open_parquet), b"PAR1"),
     "feather": Format("Feather", "feather arrow ipc", partial(open_columnar, "Feather", open_feather), b"ARROW1"),
     "orc": Format("ORC", "orc", partial(open_columnar, "ORC", open_orc), b"ORC"),
+    "avro": Format("Avro", "avro", open_avro, b"Obj\x01"),
     "excel": Format("Excel", "xlsx xlsm xlsb xls", open_sheet),
     "ods": Format("ODS", "ods", open_sheet, b"PK"),
 }
@@ -76,6 +78,7 @@ _SIGNATURES = [
     _Signature(rb"PAR1\x15", "a Parquet file", ("parquet",)),
     _Signature(rb"ARROW1\0", "a Feather file", ("feather",)),
     _Signature(rb"ORC[\0-\x08\x0b\x0c\x0e-\x1f\x80-\xbf]", "an ORC file", ("orc",)),
+    _Signature(rb"Obj\x01", "an Avro file", ("avro",)),
     _Signature(rb"PK(\x03\x04|\x05\x06)", "a zip archive or a workbook", ("excel", "ods", "zip")),
     _Signature(rb"\xd0\xcf\x11\xe0", "an Excel workbook", ("excel",)),
     _Signature(rb"\x1f\x8b", "a gzip archive", ("gzip",)),

@@ -14,7 +14,7 @@ _MOST_PROBLEMS = 8
 _LOOKALIKES = {ord(sign): ord(sign) + 0xFEE0 for sign in "@<>[]\\"}
 # Where a chat would see a host, a scheme or a channel. No top-level domain has the name of these extensions.
 _LINKABLE = re.compile(
-    r"\.(?!(?:csv|tsv|txt|jsonl?|ndjson|xml|parquet|feather|orc|xlsx?|ods|gz)(?![\w-]))(?=[^\W\d])"
+    r"\.(?!(?:csv|tsv|txt|jsonl?|ndjson|xml|parquet|feather|orc|avro|xlsx?|ods|gz)(?![\w-]))(?=[^\W\d])"
     r"|\.(?=\d+\.\d+\.\d)|:(?=[^\s\d])|[#&](?=\S)|/(?=/)",
     re.IGNORECASE,
 )
