@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -72,3 +73,28 @@ def test_an_empty_mount_point_is_an_outage(tmp_path):
 def test_the_gate_imports_gx_and_pandas_only_when_it_checks():
     code = "import sys, blobgate; blobgate.Gate; print({'pandas', 'great_expectations', 'azure'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+HOST = """
+import csv, gc, logging, os, sys, warnings
+import great_expectations, pandas, pyarrow
+
+def settings():
+    loggers = [logging.getLogger(name) for name in (None, "great_expectations", "azure", "urllib3")]
+    return [
+        dict(os.environ), list(warnings.filters), list(sys.path), list(sys.meta_path), sys.getrecursionlimit(),
+        csv.field_size_limit(), gc.isenabled(), gc.get_freeze_count(), pyarrow.cpu_count(),
+        pyarrow.default_memory_pool().backend_name, [(logger.level, list(logger.handlers)) for logger in loggers],
+    ]
+
+del os.environ["GX_ANALYTICS_ENABLED"]
+before = settings()
+from blobgate import Gate
+assert Gate("config").validate("samples/trips_2026-01.csv").success
+assert settings() == before
+"""
+
+
+def test_a_gate_changes_no_setting_of_its_host():
+    done = subprocess.run([sys.executable, "-c", HOST], capture_output=True, text=True, cwd=Path(__file__).parents[1])
+    assert (done.returncode, done.stderr) == (0, "")

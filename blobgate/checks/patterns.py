@@ -34,12 +34,25 @@ def unambiguous(pattern: str) -> str:
         pattern = pattern.replace(name, signs)
     # To Arrow's engine, {,2} is plain text.
     pattern = re.sub(rf"{_ESCAPE_OR_SET}|\{{(,\d*\}})", _with_lower_bound, pattern)
+    pattern = _without_captures(pattern)
     is_verbose = re.compile(pattern).flags & re.VERBOSE
     try:
         pc.match_substring_regex(pa.array([""]), pattern)
     except pa.ArrowInvalid:
         return pattern + ("\n" if is_verbose else "") + _EMPTY_LOOKAHEAD
     return _with_plain_end(pattern)
+
+
+def _without_captures(pattern: str) -> str:
+    """pandas warns of groups that capture. They must stay where the pattern refers to one."""
+    opening = rf"{_ESCAPE_OR_SET}|(\((?:\?P<\w+>|(?!\?)))"
+    plain = re.sub(opening, lambda found: "(?:" if found[1] else found[0], pattern)
+    try:
+        re.compile(pattern)
+        re.compile(plain)
+    except re.error:
+        return pattern
+    return plain
 
 
 def _with_plain_end(pattern: str) -> str:

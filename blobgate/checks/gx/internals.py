@@ -1,16 +1,10 @@
 """Every name that we take from GX, and the few things we do to its objects that it does not offer itself."""
 
-import os
-import warnings
 from abc import ABCMeta
 from threading import RLock
 from typing import Any
 
 from blobgate.checks.gx.importing import quick_import
-
-os.environ["GX_ANALYTICS_ENABLED"] = "false"
-# pandas remarks on any regex with a group, which is nothing to act on here.
-warnings.filterwarnings("ignore", "This pattern is interpreted as a regular expression", module="great_expectations")
 
 with quick_import():
     from great_expectations.compatibility.pydantic import ValidationError

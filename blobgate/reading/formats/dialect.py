@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec, module_from_spec
+from inspect import GEN_CLOSED, getgeneratorstate
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -63,18 +64,18 @@ class Syntax(NamedTuple):
         allowance = _RESCANS * len(lines)
         while start < len(lines):
             base = start
-            rest = map(lines.__getitem__, range(base, len(lines)))
+            rest = (lines[place] for place in range(base, len(lines)))
             reader = csv.reader(rest, delimiter=self.sep, skipinitialspace=self.spaced, strict=True)
             try:
                 for fields in reader:
                     yield Record(start, base + reader.line_num, fields)
                     start = base + reader.line_num
-            except csv.Error as error:
+            except csv.Error:
                 reached = base + reader.line_num
                 allowance -= reached - start
                 stop = start + 1 if allowance > 0 else reached
-                # The module has one class of error, so only its words tell that the text ran out.
-                yield Record(start, stop, None, open="end of data" in str(error))
+                ran_out = getgeneratorstate(rest) == GEN_CLOSED
+                yield Record(start, stop, None, open=ran_out)
                 start = stop
 
     def fields(self, record: str) -> list[str]:

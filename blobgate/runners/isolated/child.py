@@ -14,6 +14,7 @@ import os
 import pickle
 import signal
 import threading
+import warnings
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -90,6 +91,8 @@ class _RemoteSink:
 def main() -> None:
     parent = _Parent()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # pandas remarks on a pattern that refers to one of its groups, which is nothing to act on.
+    warnings.filterwarnings("ignore", category=UserWarning, module="great_expectations")
     # When memory runs out faster than the parent can see, the kernel should pick this process and not the worker.
     with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000")

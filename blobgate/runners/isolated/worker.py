@@ -22,6 +22,8 @@ from blobgate.sinks import Sink
 _START_SECONDS = 180
 _LOOK_SECONDS = 0.05
 _KILLED = -9
+# blobgate makes no GX context, which alone could report anything. A plugin might.
+_NO_TELEMETRY = {"GX_ANALYTICS_ENABLED": "false"}
 
 
 class Worker:
@@ -35,7 +37,7 @@ class Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             # Arrow's default allocator holds a fifth more than a large table needs.
-            env={"ARROW_DEFAULT_MEMORY_POOL": "system", **os.environ, "PYTHONPATH": paths},
+            env={"ARROW_DEFAULT_MEMORY_POOL": "system", **os.environ, "PYTHONPATH": paths, **_NO_TELEMETRY},
         )
         assert self._process.stdin and self._process.stdout
         self._to = self._process.stdin

@@ -2,6 +2,8 @@
 
 import codecs
 import io
+from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
@@ -18,6 +20,7 @@ from blobgate.runners.spark.text import LineReader, TextSource
 
 # More than the search for the header looks at, unless the route puts it further down.
 _HEAD_LINES = 1000
+_PARQUET_END = b"PAR1"
 
 
 def open_source(session: Any, location: str, name: str, request: ReadRequest) -> Source:
@@ -33,7 +36,7 @@ def open_source(session: Any, location: str, name: str, request: ReadRequest) ->
     # Brackets and stars in a name are no pattern.
     reader = session.read.option("__globPaths__", "false")
     if kind == "parquet":
-        return ParquetSource(_parquet(reader, location), request)
+        return ParquetSource(_parquet(session, reader, location), request)
     frame = reader.text(location, lineSep="\n")
     if len(frame.inputFiles()) > 1:
         raise _refusal("takes a folder only if it holds Parquet files. Name one file")
@@ -47,14 +50,27 @@ def _refusal(why: str) -> Unreadable:
     return Unreadable("config", f"The Spark engine {why}.")
 
 
-def _parquet(reader: Any, location: str) -> Any:
+def _parquet(session: Any, reader: Any, location: str) -> Any:
     try:
         return reader.option("mergeSchema", "true").parquet(location)
-    except Exception as error:
-        # Java's exception arrives as text, so only its words tell this from an outage.
-        if "is not a Parquet file" not in str(error):
+    except Exception:
+        if all(end == _PARQUET_END for end in _ends_of_files(session, location)):
             raise
         raise Unreadable("format", "The file is not Parquet, or is cut off. Write it and send it again.") from None
+
+
+def _ends_of_files(session: Any, location: str) -> Iterator[bytes]:
+    """The last bytes of the file, or of each that Spark reads in the folder."""
+    path = session._jvm.org.apache.hadoop.fs.Path(location)
+    system = path.getFileSystem(session._jsc.hadoopConfiguration())
+    listing = system.listFiles(path, True)
+    while listing.hasNext():
+        file = listing.next()
+        if not file.getPath().getName().startswith(("_", ".")):
+            with closing(system.open(file.getPath())) as stream:
+                size = min(file.getLen(), len(_PARQUET_END))
+                stream.seek(file.getLen() - size)
+                yield bytes(stream.read() for _ in range(size))
 
 
 def _has_utf8_mark(session: Any, location: str) -> bool:
