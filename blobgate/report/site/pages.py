@@ -120,7 +120,8 @@ def _row(run: Entry, with_feed: bool) -> Markup:
     return part("run_row", run, with_feed)
 
 
-@lru_cache(maxsize=1024)
+# The index asks for every feed's card in turn, so a cache with less room than that would never hit.
+@lru_cache(maxsize=10_000)
 def _card(name: str, feed: str) -> Markup:
     return part("feed_card", name, Feed.model_validate_json(feed))
 

@@ -33,7 +33,7 @@ def as_parquet(table):
         (f'n,name\n1,"open\n{FILLER}9,a\n', [("quote", [2]), ("expectation", [73])]),
         (f'n,name\r\n1,"{FILLER.replace(",", ", ")}"\r\n9,a\r\n', [("expectation", [73])]),
         (f'n,name\n1,"a\n{FILLER}9,b"\n', [("quote", [2])]),
-        (f"n,name\n{FILLER}70,Total\nn,name\n\x1a", [("expectation", [72])]),
+        (f"n,name\n{FILLER}9,Total\nn,name\n\x1a", [("expectation", [72])]),
         (f"\ufeffOrders\n\nN ; name;\n{'1; a;' + chr(10)}7; NULL;\n", [("expectation", [5]), ("expectation", [5])]),
         (f"n,other\n{FILLER}", [("missing_column", [1])]),
         ("n,name,n\n1,a,2\n", [("header", [1])]),
