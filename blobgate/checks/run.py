@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -26,6 +27,9 @@ from blobgate.reading.votes import Question
 
 # Each scan fixes the answers that the next depends on, and no answer depends on more than a few others.
 _MOST_SCANS = 8
+# In a large file, sorting what the states hold takes long enough to share between threads.
+_ROWS_FOR_THREADS = 100_000
+_CONCLUDING_THREADS = 2
 _OVER_LIMIT = "it needs more of the file at once than the limit allows"
 
 
@@ -205,8 +209,15 @@ class _Runner:
 
     def _finish(self, first: _FirstPass, source: Source, known: _Table) -> dict[int, Outcome]:
         """Make any further passes."""
-        for place, check in first.checks.items():
-            self._after_first_pass(check, first.scan.coverage[place], known)
+
+        def conclude(place: int) -> None:
+            self._after_first_pass(first.checks[place], first.scan.coverage[place], known)
+
+        if known.account.rows < _ROWS_FOR_THREADS:
+            list(map(conclude, first.checks))
+        else:
+            with ThreadPoolExecutor(_CONCLUDING_THREADS) as pool:
+                list(pool.map(conclude, first.checks))
         answers = first.scan.ballot.answers()
         while waiting := {place: check for place, check in first.checks.items() if check.states is not None}:
             scan = self._pass(source, waiting, answers)

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 
-from blobgate.reading.arrays import NO_ROWS, Mask, Rows
+from blobgate.reading.arrays import NO_ROWS, Rows
 from blobgate.reading.formats.dialect import Syntax
+from blobgate.reading.formats.quoted import Quoted
 from blobgate.reading.text import as_records, line_ends
 
-_QUOTE = ord('"')
 # Counting in slices that fit the processor's cache is several times quicker.
 _SLICE_BYTES = 1 << 18
 
@@ -24,8 +24,6 @@ class Block:
     line_count: int
     ends: Rows | None = None
     misquoted: Rows = field(default_factory=lambda: NO_ROWS)
-    # Whether each quote opens a cell, closes one or doubles another.
-    regular: bool = True
 
     def texts(self) -> pa.Array:
         """Each record with its line end."""
@@ -64,36 +62,22 @@ class _Cutter:
     def __init__(self, syntax: Syntax, max_row_bytes: int) -> None:
         self._syntax = syntax
         self._max_row_bytes = max_row_bytes
-        self._beside_quote = np.zeros(256, bool)
-        self._beside_quote[list(f'{syntax.sep}\r\n"'.encode())] = True
 
     def whole_records(self, data: bytes, first_line: int, final: bool) -> Block:
         """Unless it is `final`, the block leaves out a last record that later lines may close."""
         if b'"' not in data:
-            count = count_lines(data)
-            return Block(data, range(first_line, first_line + count), count)
+            return _line_by_line(data, first_line)
+        quoted = Quoted(data, self._syntax.sep)
+        is_regular = quoted.is_regular()
+        if is_regular and not quoted.spans_lines():
+            return _line_by_line(data, first_line)
         ends = line_ends(data)
-        closed = self._closed_lines(data, ends)
-        if closed is not None and closed.all():
-            return Block(data, range(first_line, first_line + len(ends)), len(ends), ends)
-        if closed is not None:
-            stops = np.flatnonzero(closed) + 1
+        if is_regular:
+            stops = np.flatnonzero(quoted.is_outside(ends - 1)) + 1
             left = len(data) - (ends[stops[-1] - 1] if len(stops) else 0)
             if not left or (not final and left <= self._max_row_bytes):
                 return _block(data, ends, stops, first_line)
         return self._strictly(data, ends, first_line, final)
-
-    def _closed_lines(self, data: bytes, ends: Rows) -> Mask | None:
-        """Which lines end a record, or None where the quotes are not regular."""
-        octets = np.frombuffer(data, np.uint8)
-        quotes = np.flatnonzero(octets == _QUOTE)
-        # At either end of the block, clipping makes a quote its own neighbour, which is allowed.
-        before = octets.take(quotes[::2] - 1, mode="clip")
-        after = octets.take(quotes[1::2] + 1, mode="clip")
-        if not (self._beside_quote.take(before).all() and self._beside_quote.take(after).all()):
-            return None
-        closed: Mask = np.searchsorted(quotes, ends) & 1 == 0
-        return closed
 
     def _strictly(self, data: bytes, ends: Rows, first_line: int, final: bool) -> Block:
         # Only ASCII signs matter here, and any bytes are valid Latin-1.
@@ -110,8 +94,12 @@ class _Cutter:
             stops.append(record.stop)
         block = _block(data, ends, np.array(stops, np.int64), first_line)
         block.misquoted = np.array(misquoted, np.intp)
-        block.regular = False
         return block
+
+
+def _line_by_line(data: bytes, first_line: int) -> Block:
+    count = count_lines(data)
+    return Block(data, range(first_line, first_line + count), count)
 
 
 def _block(data: bytes, ends: Rows, stops: Rows, first_line: int) -> Block:

@@ -22,6 +22,12 @@ from blobgate.sinks import Sink
 _START_SECONDS = 180
 _LOOK_SECONDS = 0.05
 _KILLED = -9
+# With one allocator that keeps some freed memory, each part reuses that of the last. Fresh memory is a tenth slower.
+_ALLOCATION = {
+    "ARROW_DEFAULT_MEMORY_POOL": "system",
+    "MALLOC_MMAP_THRESHOLD_": str(16 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
+}
 # blobgate makes no GX context, which alone could report anything. A plugin might.
 _NO_TELEMETRY = {"GX_ANALYTICS_ENABLED": "false"}
 
@@ -36,8 +42,7 @@ class Worker:
             [sys.executable, "-P", "-m", "blobgate.runners.isolated.child"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            # Arrow's default allocator holds a fifth more than a large table needs.
-            env={"ARROW_DEFAULT_MEMORY_POOL": "system", **os.environ, "PYTHONPATH": paths, **_NO_TELEMETRY},
+            env={**_ALLOCATION, **os.environ, "PYTHONPATH": paths, **_NO_TELEMETRY},
         )
         assert self._process.stdin and self._process.stdout
         self._to = self._process.stdin
