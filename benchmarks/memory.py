@@ -1,6 +1,6 @@
 """Time and peak memory on large files: `python -m benchmarks.memory [files] [service]`. It takes 45 GB of disk.
 
-Memory is the highest sum of resident memory over a process and its children, taken every 10 ms.
+Memory is the highest sum of resident memory over a process and its children, taken every 20 ms.
 """
 
 import json
@@ -47,12 +47,15 @@ def cost_of(arguments, environment=None):
     memory = disk = 0
     with TemporaryDirectory() as scratch, Path(scratch, "output").open("w+b") as output:
         process = psutil.Popen([sys.executable, *map(str, arguments)], stdout=output, env=environment)
+        family = [process]
         while process.poll() is None:
             with suppress(psutil.Error, OSError):
-                family = [process, *process.children(recursive=True)]
+                # Looking for children is slow, and there is only ever one.
+                if len(family) == 1:
+                    family += process.children()
                 memory = max(memory, sum(member.memory_info().rss for member in family))
                 disk = max(disk, sum(map(temporary_bytes, family)))
-            time.sleep(0.01)
+            time.sleep(0.02)
         output.seek(0)
         return Cost(time.perf_counter() - started, memory, disk, output.read())
 

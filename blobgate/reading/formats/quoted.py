@@ -66,13 +66,13 @@ def _odd_so_far(bits: Bits) -> Bits:
 
 def _after(bits: Bits) -> Bits:
     """The places just after those that are set, and the first."""
-    after = bits << 1
+    after: Bits = bits << np.uint64(1)
     after[1:] |= bits[:-1] >> _LAST_BIT
     after[0] |= 1
     return after
 
 
 def _before(bits: Bits) -> Bits:
-    before = bits >> 1
+    before: Bits = bits >> np.uint64(1)
     before[:-1] |= bits[1:] << _LAST_BIT
     return before

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from itertools import takewhile
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import uuid4
 
 from azure.core.exceptions import ResourceNotFoundError
@@ -59,6 +59,16 @@ def _note_end(at: _Cursor, index: Listing) -> None:
     index.privacy_version = PRIVACY_VERSION
     index.showing = sorted(at.showing)
     index.rebuild_started = None
+
+
+class _Truth(NamedTuple):
+    """What the lists must show. `chains` has each feed's runs, newest first, and all runs under None."""
+
+    feeds: list[str]
+    chains: dict[str | None, list[Entry]]
+    routed: dict[str, list[str]]
+    late: dict[str, list[Miss]]
+    stored: set[str]
 
 
 class Rebuild:
@@ -122,45 +132,51 @@ class Rebuild:
     def _relist(self, at: _Cursor) -> Iterator[_Cursor]:
         """Writes one page for each place that it yields. The index comes last, as it links to all the others."""
         entries = newest_first(entry for part in self._read_all(at.folder) for entry in _Entries.validate_json(part))
+        truth = self._truth(entries)
+        refresh = partial(self._refresh, truth)
+        todo: list[str | None] = [*(feed for feed in truth.feeds if at.feed is not None and feed >= at.feed), None]
+        for place, feed in enumerate(todo):
+            resumed = at.page and feed == at.feed
+            page = at.page if resumed else Listing.head(feed)
+            left = truth.chains[feed]
+            if resumed and at.floor:
+                left = [entry for entry in left if entry.key < at.floor]
+            while page:
+                listing = self._pages.merge(page, feed, left, refresh)
+                page = listing.older
+                left = listing.below(left)
+                if page or feed is not None:
+                    going = feed if page else todo[place + 1]
+                    yield at.model_copy(update={"feed": going, "page": page, "floor": listing.floor})
+
+    def _truth(self, entries: list[Entry]) -> _Truth:
         late: dict[str, list[Miss]] = defaultdict(list)
         for miss in Misses(self._runs):
             late[miss.feed].append(miss)
-        routed = self._routed()
         chains: dict[str | None, list[Entry]] = defaultdict(list)
         for entry in entries:
             chains[entry.feed].append(entry)
         chains[None] = entries
+        routed = self._routed()
         feeds = sorted({*filter(None, chains), *routed, *late})
+        return _Truth(feeds, chains, routed, late, stored={entry.href for entry in entries})
 
-        stored = {entry.href for entry in entries}
-
-        def refresh(listing: Listing) -> None:
-            # While routes.yml is broken nothing is known of any route, and a withdrawal cannot be undone.
-            if self._routing:
-                withdraw_runs(self._pages, listing, self._routing, stored)
-            if not listing.first:
-                return
-            for name in feeds if listing.feed is None else [listing.feed]:
-                feed = listing.health(name)
-                feed.suites = routed.get(name) or feed.suites
-                for miss in late.get(name, []):
-                    self._mark(feed, miss, chains[name])
-            for name, feed in listing.feeds.items() if self._routing else ():
-                feed.retired = name not in routed
-            if listing.feed is None:
-                self._publish_suites(listing)
-
-        todo: list[str | None] = [*(feed for feed in feeds if at.feed is not None and feed >= at.feed), None]
-        for place, feed in enumerate(todo):
-            resumed = at.page and feed == at.feed
-            page = at.page if resumed else Listing.head(feed)
-            left = [entry for entry in chains[feed] if not (resumed and at.floor) or entry.key < at.floor]
-            while page:
-                listing = self._pages.merge(page, feed, left, refresh)
-                page, left = listing.older, listing.below(left)
-                if page or feed is not None:
-                    going = feed if page else todo[place + 1]
-                    yield at.model_copy(update={"feed": going, "page": page, "floor": listing.floor})
+    def _refresh(self, truth: _Truth, listing: Listing) -> None:
+        # While routes.yml is broken nothing is known of any route, and a withdrawal cannot be undone.
+        if self._routing:
+            withdraw_runs(self._pages, listing, self._routing, truth.stored)
+        if not listing.first:
+            return
+        for name in truth.feeds if listing.feed is None else [listing.feed]:
+            feed = listing.health(name)
+            feed.suites = truth.routed.get(name) or feed.suites
+            for miss in truth.late.get(name, []):
+                self._mark(feed, miss, truth.chains[name])
+        if self._routing:
+            for name, feed in listing.feeds.items():
+                feed.retired = name not in truth.routed
+        if listing.feed is None:
+            self._publish_suites(listing)
 
     def _mark(self, feed: Feed, miss: Miss, newest_runs: list[Entry]) -> None:
         """Note the miss, and the latest file of its route if one has come since."""
