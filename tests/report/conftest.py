@@ -3,7 +3,7 @@ import json
 import pytest
 from azure.storage.blob import BlobServiceClient
 
-from blobgate.report.listing import INDEX
+from blobgate.report.site.listing import INDEX
 from blobgate.report.site.pages import listing_in
 from blobgate.rules import Config
 from blobgate.runners.isolated.checker import Checker
@@ -101,4 +101,4 @@ def deliver(account, topic, share, warm):
 @pytest.fixture
 def small_pages(monkeypatch):
     """Pages that split at 7 runs, so that a few dozen make a long chain."""
-    monkeypatch.setattr("blobgate.report.listing.PAGE", 3)
+    monkeypatch.setattr("blobgate.report.site.listing.PAGE", 3)

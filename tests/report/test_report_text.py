@@ -10,7 +10,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from blobgate.report import junit_xml, private_report, problems_csv, run_page, site_zip
-from blobgate.report.listing import Entry, Listing
+from blobgate.report.site.listing import Entry, Listing
 from blobgate.report.site.pages import listing_in, listing_page
 from blobgate.report.story import MOST_LISTED, tell
 from blobgate.report.text import visible

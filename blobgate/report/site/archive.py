@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterable
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from blobgate.report.listing import INDEX, Entry, Listing, newest_first, page_name
+from blobgate.report.site.listing import INDEX, Entry, Listing, newest_first, page_name
 from blobgate.report.site.pages import listing_page, run_page, suite_page
 from blobgate.report.text import plain
 from blobgate.result import Result

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from blobgate.report.listing import Entry, Figure
+from blobgate.report.site.listing import Entry, Figure
 from blobgate.report.text import figure
 from blobgate.result import Chart, Status
 

@@ -11,8 +11,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from blobgate.report import text
-from blobgate.report.listing import INDEX, STRIP, page_name
 from blobgate.report.site import charts
+from blobgate.report.site.listing import INDEX, STRIP, page_name
 from blobgate.report.story import MOST_LISTED, figures
 from blobgate.wording import counted
 

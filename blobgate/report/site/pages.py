@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from blobgate.privacy.checks import is_profiler_note, is_withheld, notes_without_values, sentence_without_values
 from blobgate.report.cells import bad_cells
-from blobgate.report.listing import PAGE, Entry, Feed, Listing
+from blobgate.report.site.listing import PAGE, Entry, Feed, Listing
 from blobgate.report.site.markup import part, render
 from blobgate.report.story import MOST_LISTED, tell
 from blobgate.result import Result, Severity, Status

@@ -13,7 +13,7 @@ from azure.storage.blob import ContainerClient
 from cronsim import CronSim
 from pydantic import BaseModel
 
-from blobgate.report.listing import ANY_ROUTE
+from blobgate.report.site.listing import ANY_ROUTE
 from blobgate.rules import Route, Routing, Rules
 from blobgate.rules.routes import Expect
 from blobgate.service import first_release

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from azure.storage.blob import ContainerClient
 from pydantic import TypeAdapter
 
-from blobgate.report.listing import Entry
+from blobgate.report.site.listing import Entry
 from blobgate.service.overlap import side_by_side
 from blobgate.service.stores import blobs
 

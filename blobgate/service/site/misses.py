@@ -7,7 +7,7 @@ from typing import NamedTuple
 from azure.storage.blob import ContainerClient
 from pydantic import TypeAdapter
 
-from blobgate.report.listing import ANY_ROUTE, Listing
+from blobgate.report.site.listing import ANY_ROUTE, Listing
 from blobgate.service.names import key_of
 from blobgate.service.stores import blobs
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from datetime import datetime, timedelta
 
-from blobgate.report.listing import Entry, Listing, page_name
+from blobgate.report.site.listing import Entry, Listing, page_name
 from blobgate.report.site.pages import withdrawn_page
 from blobgate.result import PRIVACY_VERSION
 from blobgate.rules import Route, Routing

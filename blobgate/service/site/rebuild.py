@@ -19,7 +19,7 @@ from azure.storage.blob import ContainerClient
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from blobgate.errors import RulesError
-from blobgate.report.listing import PAGE, Entry, Feed, Key, Listing, newest_first
+from blobgate.report.site.listing import PAGE, Entry, Feed, Key, Listing, newest_first
 from blobgate.report.text import plain
 from blobgate.result import PRIVACY_VERSION, Result, Status
 from blobgate.rules import Config, Routing, Suite

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from azure.storage.blob import ContainerClient
 
-from blobgate.report.listing import INDEX, Entry, Listing, page_name
+from blobgate.report.site.listing import INDEX, Entry, Listing, page_name
 from blobgate.report.site.pages import listing_in, listing_page, suite_page
 from blobgate.report.text import plain
 from blobgate.result import PRIVACY_VERSION

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from azure.storage.blob import ContainerClient
 
-from blobgate.report.listing import ANY_ROUTE, INDEX, Entry, Feed, Listing, newest_first
+from blobgate.report.site.listing import ANY_ROUTE, INDEX, Entry, Feed, Listing, newest_first
 from blobgate.report.site.pages import run_page, withdrawn_page
 from blobgate.report.text import plain
 from blobgate.result import Result

@@ -1,8 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from blobgate.report.listing import Entry
 from blobgate.report.site import charts
+from blobgate.report.site.listing import Entry
 from blobgate.result import Band, Chart
 from tests.report.made import run
 

@@ -5,7 +5,7 @@ import sys
 from zipfile import ZipFile
 
 from blobgate.report import site_zip
-from blobgate.report.listing import INDEX
+from blobgate.report.site.listing import INDEX
 from blobgate.report.site.pages import suite_page
 from tests.report.made import COUNTRY, rules, run
 from tests.report.shown import AWKWARD, CONTROLS, words

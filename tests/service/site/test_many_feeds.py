@@ -3,7 +3,7 @@
 import pytest
 from service_rig import BAD, GOOD, Cut, at, cut
 
-from blobgate.report.listing import Listing, page_name
+from blobgate.report.site.listing import Listing, page_name
 from blobgate.report.site.pages import listing_in
 
 

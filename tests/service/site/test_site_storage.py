@@ -7,7 +7,7 @@ from itertools import count
 import pytest
 from azure.core.exceptions import ResourceNotFoundError, ServiceRequestError
 
-from blobgate.report.listing import INDEX, PAGE, Feed, Listing, page_name
+from blobgate.report.site.listing import INDEX, PAGE, Feed, Listing, page_name
 from blobgate.report.site.pages import listing_in
 from blobgate.result import Band, Problem
 from blobgate.rules import Config, Rules
