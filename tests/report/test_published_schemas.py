@@ -43,7 +43,7 @@ def test_real_results_and_events_of_every_status_fit(share, deliver, topic):
 def test_the_event_of_a_missed_delivery_fits(deliver, topic):
     route, now = Route(match="*", suite="orders", expect={"cron": "0 6 * * *"}), datetime(2027, 1, 2, 12, tzinfo=UTC)
     for moment in (now, now + timedelta(days=1)):
-        late.watch(deliver.cloud, route, route.expect, [], moment)
+        late.watch(deliver.cloud, route, route.expect, lambda: [], moment)
     (event,) = topic.events
     assert event["type"] == "Blobgate.File.Missing"
     schema("event").validate(event)
