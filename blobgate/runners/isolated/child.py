@@ -13,6 +13,7 @@ import logging
 import os
 import pickle
 import signal
+import sys
 import threading
 import warnings
 from contextlib import suppress
@@ -28,6 +29,8 @@ from blobgate.runners.isolated.seekable import Seekable
 _ORPHAN_SECONDS = 300
 _LONGEST_TIMER = 1e6
 _BUFFER_BYTES = 1 << 18
+# The most that Linux gives any user.
+_PIPE_BYTES = 1 << 20
 
 
 class _Parent:
@@ -88,7 +91,18 @@ class _RemoteSink:
         self._parent.tell("discard")
 
 
+def _widen_pipes() -> None:
+    """A file then passes through with fewer turns. Where the system refuses, it is only slower."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):
+            for number in (0, 1):
+                fcntl.fcntl(number, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+
+
 def main() -> None:
+    _widen_pipes()
     parent = _Parent()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # pandas remarks on a pattern that refers to one of its groups, which is nothing to act on.

@@ -22,8 +22,6 @@ from blobgate.sinks import Sink
 _START_SECONDS = 180
 _LOOK_SECONDS = 0.05
 _KILLED = -9
-# The most that Linux gives any user. A file passes through it with fewer turns.
-_PIPE_BYTES = 1 << 20
 # With one allocator that keeps some freed memory, each part reuses that of the last. Fresh memory is a tenth slower.
 _ALLOCATION = {
     "ARROW_DEFAULT_MEMORY_POOL": "system",
@@ -44,7 +42,6 @@ class Worker:
             [sys.executable, "-P", "-m", "blobgate.runners.isolated.child"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            pipesize=_PIPE_BYTES,
             env={**_ALLOCATION, **os.environ, "PYTHONPATH": paths, **_NO_TELEMETRY},
         )
         assert self._process.stdin and self._process.stdout
