@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 from pyarrow import parquet
 
-from benchmarks.workloads import order_checks, orders, write_rules
+from benchmarks.workloads import check, order_checks, orders, write_rules
 
 BATCH_ROWS = 1_000_000
 _QUICKEST_GZIP = 1
@@ -59,8 +59,18 @@ def _gzip(millions: int) -> Iterator[bytes]:
 _BLOCKS = {"csv": csv_blocks, "csv.gz": _gzip, "jsonl": _json_lines, "json": _json_array, "xml": _xml}
 
 
-def write_orders_rules(folder: Path) -> None:
-    write_rules(folder, order_checks(list(orders(1000).columns)))
+def all_checks() -> list[dict]:
+    return order_checks(list(orders(1000).columns))
+
+
+def checks_with_one_key() -> list[dict]:
+    """The others need a fingerprint of each row too. Past the temporary disk, that costs further passes."""
+    others = [
+        check("column_values_to_be_unique", "order_id"),
+        check("compound_columns_to_be_unique", column_list=["order_id", "sku"]),
+        check("column_proportion_of_unique_values_to_be_between", "customer_id", min_value=0.1, max_value=1),
+    ]
+    return [entry for entry in all_checks() if entry not in others]
 
 
 def write_large(folder: Path, millions: int, extension: str) -> Path:
@@ -68,7 +78,7 @@ def write_large(folder: Path, millions: int, extension: str) -> Path:
     path = folder / f"{millions}.{extension}"
     if path.exists():
         return path
-    write_orders_rules(folder)
+    write_rules(folder, all_checks())
     unfinished = path.with_suffix(".part")
     if extension == "parquet":
         with parquet.ParquetWriter(unfinished, next(batches(1)).to_arrow().schema) as writer:

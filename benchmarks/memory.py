@@ -1,4 +1,4 @@
-"""Time and peak memory on large files: `python -m benchmarks.memory [files] [service]`. It takes 45 GB of disk.
+"""Time and peak memory on large files: `python -m benchmarks.memory [files] [service]`. It takes 40 GB of disk.
 
 Memory is the highest sum of resident memory over a process and its children, taken every 20 ms.
 """
@@ -16,6 +16,7 @@ import psutil
 from azure.storage.blob import BlobBlock
 
 from benchmarks import bed, large_files
+from benchmarks.workloads import write_rules
 from blobgate.cli.local.azurite import run_azurite
 from blobgate.cli.local.topic import run_topic
 from blobgate.service.cloud import Cloud
@@ -23,7 +24,7 @@ from blobgate.service.settings import Settings
 
 FOLDER = Path(".blobgate/bench/sizes")
 FILES = [(10, "csv"), (10, "parquet"), (10, "csv.gz"), (10, "jsonl"), (10, "json"), (10, "xml"), (44, "csv")]
-BLOB_MILLIONS = [10, 30, 84]
+BLOB_MILLIONS = [10, 84]
 ROUTES = "routes: [{match: '*', suite: suite, drift: true, split: true}]\n"
 ONE_ARRIVAL = """
 import sys
@@ -115,7 +116,7 @@ def through_service(millions):
         run_topic() as topic,
     ):
         values = bed.settings(Path(scratch), azurite.connection_string("big"), topic.endpoint, topic.key)
-        large_files.write_orders_rules(Path(scratch))
+        write_rules(Path(scratch), large_files.checks_with_one_key())
         Path(scratch, "routes.yml").write_text(ROUTES)
         cloud = Cloud(Settings(values))
         cloud.prepare()

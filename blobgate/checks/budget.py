@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from threading import Lock
 from typing import NamedTuple
 
 from blobgate.catalogue import Method
@@ -17,13 +18,33 @@ DISK_BYTES = 700_000_000
 FAILING_CELLS = 50 * MAX_BAD_CELLS
 # What confirming one repeated fingerprint takes: its value, its count, and room to find both.
 _SUSPECT_BYTES = 64
+# It is no part of a Disk, since Spark sends those to its tasks.
+_DISK_LOCK = Lock()
+
+
+class Disk:
+    """The temporary disk that is left for a file's checks, whichever of them turn out to need it."""
+
+    def __init__(self, free: int) -> None:
+        self._free = free
+
+    def take(self, size: int, anyway: bool) -> bool:
+        with _DISK_LOCK:
+            is_taken = anyway or size <= self._free
+            if is_taken:
+                self._free -= size
+            return is_taken
+
+    def give_back(self, size: int) -> None:
+        with _DISK_LOCK:
+            self._free += size
 
 
 class Budget(NamedTuple):
     """One check's share."""
 
     keys: int
-    disk: int
+    disk: Disk
     ranks: int
     counts: int
     failing_cells: int
@@ -43,7 +64,7 @@ class Budget(NamedTuple):
         # The distinct values are counted first, and turn to fingerprints only if there are too many.
         return cls(
             keys=share(KEYS_BYTES, Method.UNIQUE, Method.DISTINCT_COUNT),
-            disk=share(DISK_BYTES, Method.UNIQUE, Method.DISTINCT_COUNT),
+            disk=Disk(DISK_BYTES),
             ranks=share(RANKS_BYTES, Method.RANKS, Method.OUTLIERS),
             counts=share(COUNTS_BYTES, Method.DISTINCT_COUNT, Method.DISTINCT_SET),
             failing_cells=max(LINES_SHOWN, min(MAX_BAD_CELLS, FAILING_CELLS // max(1, len(checks)))),

@@ -7,11 +7,15 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TypeVar
 
+import pyarrow as pa
+
 from blobgate.reading import Layout, Part, Projection, Reader
 
 A = TypeVar("A")
 B = TypeVar("B")
 
+# What the states keep lies scattered among the freed parts, so the gaps must be handed back now and then.
+_ITEMS_BETWEEN_TRIMS = 16
 # More threads than this only take turns, and each holds a part.
 _MOST_THREADS = 4
 THREADS = min(_MOST_THREADS, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
@@ -34,7 +38,9 @@ def in_parallel(work: Callable[[A], B], items: Iterable[A]) -> Iterator[B]:
     """`map` on threads, which holds only a few items at a time. The next item is fetched while others are worked on."""
     with ThreadPoolExecutor(THREADS) as pool:
         running: deque[Future[B]] = deque()
-        for future in _submitted(pool, work, items):
+        for number, future in enumerate(_submitted(pool, work, items), 1):
+            if not number % _ITEMS_BETWEEN_TRIMS:
+                pa.system_memory_pool().release_unused()
             running.append(future)
             if len(running) > THREADS:
                 yield running.popleft().result()

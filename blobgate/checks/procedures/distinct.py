@@ -10,6 +10,7 @@ import pandas as pd
 
 from blobgate.checks.procedures.base import CheckRun, Finding, OverLimit, Passes
 from blobgate.checks.seeing import Seen
+from blobgate.checks.states.base import State
 from blobgate.checks.states.counts import Counted, Counts, usable_values
 from blobgate.checks.states.fingerprints import Prints
 from blobgate.checks.states.keys import BUCKETS, Keys, Repeats, counted_prints, repeated_rows, suspect_values
@@ -68,17 +69,25 @@ def _without_repeats(run: CheckRun, suspects: Counted) -> pd.DataFrame:
 
 
 def distinct_count(run: CheckRun) -> Passes[Finding]:
-    """No two integers have the same fingerprint, so those need not be kept themselves."""
     others = Counts(run.budget.counts, _unless_integers)
-    with closing(Keys(run.budget.keys, run.budget.disk, choose=_if_integers)) as integers:
-        yield [others, integers]
-        count = len(others.counted().counts)
-        is_mixed = count > 0 and integers.counted > 0
-        is_known = not is_mixed and not others.overflowed and integers.buckets == BUCKETS
-        count += sum(repeats.distinct for repeats in integers.repeats(run.budget.suspects))
-    if not is_known:
+    integers = yield from _count_integers(run, beside=others)
+    count = len(others.counted().counts)
+    # One part's 5 may be another's 5.0.
+    if others.overflowed or (count and integers):
         count = yield from _count_by_fingerprints(run)
-    return Finding(run.on_figures({"column.distinct_values.count": count}))
+    return Finding(run.on_figures({"column.distinct_values.count": count or integers}))
+
+
+def _count_integers(run: CheckRun, beside: State) -> Passes[int]:
+    """No two integers have the same fingerprint, so there is nothing to confirm."""
+    buckets = BUCKETS
+    count = 0
+    while buckets:
+        with closing(Keys(run.budget.keys, run.budget.disk, buckets, _if_integers, copies=1)) as keys:
+            yield [keys, beside] if buckets == BUCKETS else [keys]
+            count += sum(repeats.distinct for repeats in keys.repeats(run.budget.suspects))
+        buckets = range(keys.buckets.stop, BUCKETS.stop)
+    return count
 
 
 def _holds_integers(seen: Seen) -> bool:

@@ -4,6 +4,7 @@ Fingerprints that do not fit in memory go to temporary files, a file for each bu
 well, the last buckets are dropped, and a further pass takes them up.
 """
 
+import io
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from tempfile import TemporaryFile
@@ -12,6 +13,7 @@ from typing import IO, NamedTuple
 import numpy as np
 import pandas as pd
 
+from blobgate.checks.budget import Disk
 from blobgate.checks.seeing import Seen
 from blobgate.checks.states.counts import Counted
 from blobgate.checks.states.fingerprints import Prints, row_prints
@@ -42,9 +44,11 @@ class Keys:
     """The fingerprints in `buckets`, which shrinks where they do not fit. Close it to free its files."""
 
     memory_budget: int
-    disk_budget: int
+    disk: Disk
     buckets: range = BUCKETS
     choose: Callable[[Seen], Prints] = counted_prints
+    # How many of a kind are worth keeping. Two show a repeat.
+    copies: int = 2
     counted: int = 0
     _recent: list[Prints] = field(default_factory=list)
     _recent_bytes: int = 0
@@ -69,8 +73,13 @@ class Keys:
             self._spill()
 
     def close(self) -> None:
-        while self._files:
-            self._files.popitem()[1].close()
+        for bucket in list(self._files):
+            self._drop(bucket)
+
+    def _drop(self, bucket: int) -> None:
+        if file := self._files.pop(bucket, None):
+            self.disk.give_back(file.seek(0, io.SEEK_END))
+            file.close()
 
     def repeats(self, most: int) -> Iterator[Repeats]:
         """In batches of up to `most` repeated fingerprints."""
@@ -90,9 +99,11 @@ class Keys:
         if not self._files:
             yield self._take_recent()
         for bucket in sorted(self._files):
-            with self._files.pop(bucket) as file:
-                file.seek(0)
-                yield np.sort(np.frombuffer(file.read(), np.uint64))
+            self._files[bucket].seek(0)
+            prints = np.fromfile(self._files[bucket], np.uint64)
+            self._drop(bucket)
+            prints.sort()
+            yield prints
 
     def _take_recent(self) -> Prints:
         prints = np.concatenate([np.empty(0, np.uint64), *self._recent])
@@ -103,21 +114,16 @@ class Keys:
 
     def _spill(self) -> None:
         prints = self._take_recent()
-        # Two of a kind are enough to show a repeat.
-        if (third := prints[2:] == prints[:-2]).any():
-            prints = np.delete(prints, np.flatnonzero(third))
+        if (surplus := prints[self.copies :] == prints[: -self.copies]).any():
+            prints = np.delete(prints, np.flatnonzero(surplus))
         runs = np.split(prints, np.searchsorted(prints, _BUCKET_STARTS[1:]))
-        while len(self.buckets) > 1 and sum(self._size(n) + runs[n].nbytes for n in self.buckets) > self.disk_budget:
-            if dropped := self._files.pop(self.buckets[-1], None):
-                dropped.close()
+        while not self.disk.take(sum(runs[bucket].nbytes for bucket in self.buckets), anyway=len(self.buckets) == 1):
+            self._drop(self.buckets[-1])
             self.buckets = self.buckets[:-1]
         for bucket in self.buckets:
             if bucket not in self._files:
                 self._files[bucket] = TemporaryFile()  # noqa: SIM115  (it lives until `close`)
             self._files[bucket].write(runs[bucket].data)
-
-    def _size(self, bucket: int) -> int:
-        return self._files[bucket].tell() if bucket in self._files else 0
 
 
 def _each_once(ordered: Prints) -> Prints:
