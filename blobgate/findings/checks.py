@@ -1,11 +1,11 @@
 """Each check with its observed figure. Only counts and shares of rows are known to give no cell away."""
 
-from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from blobgate.catalogue import Figure
 from blobgate.checks import Outcome, Plan, suite_results
-from blobgate.result import Chart, CheckResult
+from blobgate.findings.charts import chart_of, rounded
+from blobgate.result import CheckResult
 from blobgate.wording import counted, listing, percent, spoken
 
 _LONGEST_FIGURE = 200
@@ -26,15 +26,21 @@ def check_results(plan: Plan, outcomes: list[Outcome]) -> list[CheckResult]:
                 description=check.description,
                 notes=check.notes,
                 severity=check.severity,
-                state="not_run" if outcome.not_run else "passed" if outcome.success else "failed",
+                state=_state(outcome),
                 allowed=compiled.allowed,
                 observed=figure,
-                chart=None if compiled.custom else _chart(outcome),
+                chart=chart_of(outcome),
                 private=private,
                 custom=compiled.custom,
             )
         )
     return results
+
+
+def _state(outcome: Outcome) -> Literal["not_run", "passed", "failed"]:
+    if outcome.not_run:
+        return "not_run"
+    return "passed" if outcome.success else "failed"
 
 
 def unread(plan: Plan) -> dict[str, Any]:
@@ -77,8 +83,8 @@ def _of_value(value: Any, figure: Figure) -> Observed:
     if figure is Figure.SHARE:
         return Observed(percent(round(value, 6)))
     if figure is Figure.QUANTILES:
-        return Observed("; ".join(map(_figure, value["values"])), private=True)
-    return Observed(listing(value) if isinstance(value, list) else _figure(value), private=figure is Figure.VALUE)
+        return Observed("; ".join(map(rounded, value["values"])), private=True)
+    return Observed(listing(value) if isinstance(value, list) else rounded(value), private=figure is Figure.VALUE)
 
 
 def _set_difference(outcome: Outcome) -> str | None:
@@ -93,34 +99,3 @@ def _set_difference(outcome: Outcome) -> str | None:
     if missing:
         parts.append(f"{counted(missing, 'value')} missing")
     return listing(parts) if parts else None
-
-
-def _figure(value: Any) -> str:
-    return spoken(float(f"{value:.8g}") if isinstance(value, float) else value)
-
-
-def _chart(outcome: Outcome) -> Chart | None:
-    kwargs, result = outcome.compiled.check.kwargs, outcome.result
-    if "quantile_ranges" in kwargs and result:
-        values, ranges = result["observed_value"]["values"], kwargs["quantile_ranges"]
-        if not all(isinstance(value, int | float) for value in values):
-            return None
-        low, high = zip(*ranges["value_ranges"], strict=True) if values else ((), ())
-        return Chart(labels=list(map(percent, ranges["quantiles"])), observed=values, low=list(low), high=list(high))
-    partition, found = kwargs.get("partition_object"), result.get("details", {}).get("observed_partition")
-    if not partition or not found or None in found["weights"]:
-        return None
-    if "values" in partition:
-        # The labels are the suite's. What else the file holds is lumped together, unnamed.
-        weights = dict(zip(found["values"], found["weights"], strict=True))
-        labels, shares = list(map(spoken, partition["values"])), [weights.get(v, 0.0) for v in partition["values"]]
-        expected = list(partition["weights"])
-        if (rest := 1 - sum(shares)) > 1e-9:
-            labels, shares, expected = [*labels, "other"], [*shares, rest], [*expected, 0.0]
-    else:
-        bins = [edge for edge in partition["bins"] if abs(edge) != float("inf")]
-        labels = [f"{_figure(low)} to {_figure(high)}" for low, high in pairwise(bins)]
-        shares, expected = found["weights"], result["details"]["expected_partition"]["weights"]
-    if not len(labels) == len(shares) == len(expected):
-        return None
-    return Chart(labels=labels, observed=shares, low=expected, high=expected)
