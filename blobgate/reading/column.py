@@ -1,6 +1,5 @@
 """One column of one part, which is converted only as far as some check asks."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -22,7 +21,6 @@ from blobgate.rules import ReadOptions
 
 TAGS: dict[Lens, Tag] = {"number": Tag.NUMBER, "date": Tag.DATE, "time": Tag.TIME, "boolean": Tag.BOOLEAN}
 _FILLERS: dict[Lens, Any] = {"number": np.int64, "date": "M8[us]", "time": "M8[us]", "boolean": bool}
-_DECIMAL_COMMA = re.compile(r"\s*[-+]?\d[\d.]*,(\d\d?|\d{4,})\s*")
 # GX compares times in bulk only in nanoseconds, which reach from 1678 to 2261.
 _MICROSECONDS_AS_NANOSECONDS = 2**63 // 1000
 
@@ -212,9 +210,7 @@ class Column:
         if layout.read.get("sep") == ";":
             votes["semicolons"] = 1
         elif votes["."]:
-            first_cells = (cell for row in layout.sample for cell in row)
-            in_first_rows = any(map(_DECIMAL_COMMA.fullmatch, first_cells))
-            votes["beside commas"] = int(in_first_rows or ballot.answer(_DECIMAL_COMMAS_IN_FILE))
+            votes["beside commas"] = int(layout.starts_with_decimal_commas or ballot.answer(_DECIMAL_COMMAS_IN_FILE))
         mark: DecimalMark = ballot.settle(Question(numbers.decimal_mark, self.name), votes)
         return mark
 

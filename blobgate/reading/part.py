@@ -13,6 +13,13 @@ from blobgate.reading.cells import Cells
 
 # About how much of a file makes one part. Each check has a fixed cost for each part, and each part costs memory.
 PART_BYTES = 8 << 20
+# A wide table has few rows in a part, and so its parts are larger: once more for each so many columns.
+_COLUMNS_A_PART = 200
+_MOST_GROWTH = 4
+
+
+def part_bytes(columns: int) -> int:
+    return PART_BYTES * min(_MOST_GROWTH, 1 + columns // _COLUMNS_A_PART)
 
 
 class LazyCells(Mapping[str, Cells]):

@@ -1,13 +1,17 @@
 """An open file: what is known of it before its rows are read, and the way to its parts."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
 from blobgate.reading.part import Part
 from blobgate.reading.request import Projection
 
 T = TypeVar("T")
+
+_DECIMAL_COMMA = re.compile(r"\s*[-+]?\d[\d.]*,(\d\d?|\d{4,})\s*")
 
 
 class SplitFormat(NamedTuple):
@@ -37,6 +41,11 @@ class Layout:
     blank_rows: int = 0
     notes: list[str] = field(default_factory=list)
     stated_notes: list[str] = field(default_factory=list)
+
+    @cached_property
+    def starts_with_decimal_commas(self) -> bool:
+        """Whether some cell of the first rows can only be a number with a decimal comma."""
+        return any(_DECIMAL_COMMA.fullmatch(cell) for row in self.sample for cell in row if "," in cell)
 
 
 @dataclass(frozen=True)

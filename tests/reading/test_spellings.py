@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import json
+import random
 import zipfile
 from datetime import date
 from decimal import Decimal
@@ -19,6 +20,7 @@ from hypothesis import strategies as st
 from pyarrow import orc, parquet
 
 from blobgate.reading import part
+from blobgate.reading.convert import numbers
 from tests.judging import expect, verdict
 
 NAMES = ["id", "code", "qty", "price", "day", "note"]
@@ -197,3 +199,12 @@ def test_the_size_of_a_block_changes_nothing(name, rows, size):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(part, "PART_BYTES", size)
         assert verdict(content, *CHECKS, name=name).cells == whole.cells
+
+
+@pytest.mark.parametrize("thousands", [None, " "])
+def test_plain_numbers_vote_as_any_others_do(thousands):
+    rng = random.Random(0)
+    parts = [["", "-"], ["", "0", "7", "12", "012", "123", "1234"], [".5", ".123", ".1234", ".5e3", ".25e3"]]
+    for _ in range(200):
+        cells = pa.chunked_array([["".join(map(rng.choice, parts)) for _ in range(5)] + ["1", "1.e10"]])
+        assert +numbers._plain_votes(cells, thousands) == +numbers._votes(cells, None, thousands), cells

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from blobgate.reading.arrays import Mask, Rows, buffers, by_chunk, mask_of, matching
+from blobgate.reading.arrays import Bytes, Mask, Rows, buffers, by_chunk, mask_of, matching
 from blobgate.reading.cells import EXACT_FLOATS
 from blobgate.reading.votes import Votes
 
@@ -150,13 +150,24 @@ def _plain_votes(text: pa.ChunkedArray, thousands: str | None) -> Votes:
     votes: Votes = Counter()
     for chunk in filter(len, text.chunks):
         offsets, data = buffers(chunk)
-        three_decimals = (data.take(offsets[1:] - 4, mode="clip") == ord(".")) & (np.diff(offsets) > 4)
-        either = 0
-        if three_decimals.any():
-            either = int(np.count_nonzero(_fits(chunk.filter(three_decimals), ",", thousands)))
+        either = _count_like_thousands(offsets, data) if "." in _group_marks(",", thousands) else 0
         votes["."] += either
         votes["point"] += int(np.count_nonzero(data[offsets[0] : offsets[-1]] == ord("."))) - either
     return votes
+
+
+def _count_like_thousands(offsets: Rows, data: Bytes) -> int:
+    """Of plain numbers, those with up to three digits, a point and three more digits, that do not start with 0."""
+    has_point = data.take(offsets[1:] - 4, mode="clip") == ord(".")
+    starts = offsets[:-1][has_point]
+    ends = offsets[1:][has_point]
+    starts = starts + ((data[starts] == ord("-")) | (data[starts] == ord("+")))
+    whole_digits = ends - 4 - starts
+    alike = (whole_digits >= 1) & (whole_digits <= 3) & (data[starts] != ord("0"))
+    for back in (2, 3):
+        # An exponent's letter comes after all digits.
+        alike &= data.take(ends - back, mode="clip") <= ord("9")
+    return int(np.count_nonzero(alike))
 
 
 def _spelled_numbers(text: pa.ChunkedArray, mark: str, thousands: str | None) -> Converted:

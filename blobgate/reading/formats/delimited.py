@@ -17,7 +17,7 @@ from blobgate.reading.formats.cutting import Block, cut_records
 from blobgate.reading.formats.dialect import Dialect, find_dialect
 from blobgate.reading.furniture import Furniture
 from blobgate.reading.header import column_places, unnamed
-from blobgate.reading.part import Part
+from blobgate.reading.part import Part, part_bytes
 from blobgate.reading.request import Projection, ReadRequest
 from blobgate.reading.source import Layout, Reader, SplitFormat
 from blobgate.reading.text import Text, after_lines, check_utf8, wrong_encoding
@@ -45,7 +45,8 @@ def open_delimited(stream: BinaryIO, request: ReadRequest, usual_sep: str) -> Re
 
     def pieces(_: Projection) -> Iterator[Block]:
         start = parser.dialect.data_start
-        return parser.cut(after_lines(text.blocks(), start), start + 1)
+        blocks = text.blocks(part_bytes(len(request.checked)))
+        return parser.cut(after_lines(blocks, start), start + 1)
 
     return Reader(parser.layout(text.notes), pieces, parser.parse)
 
