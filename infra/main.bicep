@@ -25,7 +25,7 @@ param alertEmail string = ''
 param operatorId string = ''
 
 @allowed([2048, 4096])
-param instanceMemoryMB int = 4096
+param instanceMemoryMB int = 2048
 
 @minValue(1)
 @maxValue(1000)
