@@ -62,4 +62,4 @@ def _of_categories(partition: dict[str, Any], found: dict[str, Any]) -> Chart | 
 def _of_shares(labels: list[str], shares: list[float], expected: list[float]) -> Chart | None:
     if not len(labels) == len(shares) == len(expected):
         return None
-    return Chart(labels=labels, observed=shares, low=expected, high=expected)
+    return Chart(labels=labels, observed=shares, low=list(expected), high=list(expected))

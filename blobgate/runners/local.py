@@ -14,7 +14,6 @@ from blobgate.reading import Layout, Part, Projection, Reader
 A = TypeVar("A")
 B = TypeVar("B")
 
-# What the states keep lies scattered among the freed parts, so the gaps must be handed back now and then.
 _ITEMS_BETWEEN_TRIMS = 16
 # More threads than this only take turns, and each holds a part.
 _MOST_THREADS = 4
@@ -38,14 +37,20 @@ def in_parallel(work: Callable[[A], B], items: Iterable[A]) -> Iterator[B]:
     """`map` on threads, which holds only a few items at a time. The next item is fetched while others are worked on."""
     with ThreadPoolExecutor(THREADS) as pool:
         running: deque[Future[B]] = deque()
-        for number, future in enumerate(_submitted(pool, work, items), 1):
-            if not number % _ITEMS_BETWEEN_TRIMS:
-                pa.system_memory_pool().release_unused()
+        for future in _submitted(pool, work, with_trims(items, _ITEMS_BETWEEN_TRIMS)):
             running.append(future)
             if len(running) > THREADS:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
+
+
+def with_trims(items: Iterable[A], between: int) -> Iterator[A]:
+    """The little that is kept of each item lies scattered in freed memory, whose gaps this hands back now and then."""
+    for number, item in enumerate(items, 1):
+        if not number % between:
+            pa.system_memory_pool().release_unused()
+        yield item
 
 
 def _submitted(pool: ThreadPoolExecutor, work: Callable[[A], B], items: Iterable[A]) -> Iterator[Future[B]]:

@@ -15,6 +15,7 @@ from blobgate.reading import Part, Projection
 from blobgate.reading.account import Account
 from blobgate.reading.arrays import Mask, Rows, is_text, mask_of
 from blobgate.reading.cells import Cells, Tag
+from blobgate.runners.local import with_trims
 
 SAMPLE_BYTES = 64 << 20
 _CELL_BYTES = 8
@@ -23,6 +24,7 @@ _CELL_BYTES = 8
 _FEW_VALUES = 200
 # The first so many cells show most columns to have more values than that.
 _TRIAL_CELLS = 1000
+_COLUMNS_BETWEEN_TRIMS = 250
 # Fewer rounds leave neighbouring lines with like prints.
 _MIXING_ROUNDS = 3
 _PRINT_BITS = 64
@@ -74,7 +76,7 @@ class Sample:
         values = {}
         content = 0
         text_bytes = np.zeros(len(rows), np.int64)
-        for name, cells in part.cells.items():
+        for name, cells in with_trims(part.cells.items(), _COLUMNS_BETWEEN_TRIMS):
             taken = cells if len(rows) == len(part) else cells.take(rows)
             kept[name] = taken.decoded()
             if is_text(kept[name].array.type):
