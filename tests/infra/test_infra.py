@@ -104,7 +104,7 @@ def test_the_settings_give_the_code_every_client_with_the_apps_identity(azure):
     assert azure.of("Storage/storageAccounts/blobServices")[0].properties.staticWebsite.enabled
     assert azure.of("EventGrid/topics")[0].properties.inputSchema == "CloudEventSchemaV1_0"
 
-    assert config_of(azure, "appsettings").CHECK_MEMORY_MB == "3496"
+    assert config_of(azure, "appsettings").CHECK_MEMORY_MB == "1448"
     mount = config_of(azure, "azurestorageaccounts").config
     assert mount.mountPath == settings.config_folder
     assert mount.accountName == azure.outputs["BLOBGATE_RULES_ACCOUNT"]

@@ -174,8 +174,9 @@ class Row:
         return bool(known.any() and (value > size)[known].all())
 
     def _value(self, name: str) -> Floats:
-        """Under each mark, and NaN where the cell is no number under it."""
-        return self._candidate.own.mean(name)
+        """Under each mark. It is NaN where the cell is no number under it, or the other mark reads more cells."""
+        numbers = self._whole.numbers(name) + self._candidate.own.numbers(name)
+        return np.where(numbers == numbers.max(), self._candidate.own.mean(name), np.nan)
 
     def _is_sum(self, name: str, rows: Sums) -> bool:
         # Shares are each rounded, and their total is 100% all the same.
