@@ -25,7 +25,7 @@ lint: $(READY) ## Check the style, the types and the direction of imports
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(READY) ## Time blobgate beside plain GX and pandera. Run it on an idle machine
+bench: $(READY) ## Time blobgate beside its peers. It takes 20 minutes of an idle machine, and 40 GB of disk
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[bench]'
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.memory
