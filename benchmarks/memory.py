@@ -16,6 +16,7 @@ import psutil
 from azure.storage.blob import BlobBlock
 
 from benchmarks import bed, large_files
+from benchmarks.speed import row
 from benchmarks.workloads import write_rules
 from blobgate.cli.local.azurite import run_azurite
 from blobgate.cli.local.topic import run_topic
@@ -65,10 +66,6 @@ def temporary_bytes(process):
     """The size of its open files that have no name. Linux lists them under /proc."""
     sizes = (link.stat() for link in Path(f"/proc/{process.pid}/fd").iterdir())
     return sum(size.st_size for size in sizes if not size.st_nlink)
-
-
-def row(*cells):
-    print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def head(first):

@@ -56,3 +56,12 @@ def percent(share: Any) -> str:
     if isinstance(share, int | float):
         return f"{share * 100:.6g}%"
     return spoken(share)
+
+
+def with_capital(text: str) -> str:
+    return text[0].upper() + text[1:]
+
+
+def as_message(sentence: str, columns: Iterable[str]) -> str:
+    """A check's sentence as its problem has it. A column's name at the start keeps its spelling."""
+    return sentence if sentence.startswith(tuple(columns)) else with_capital(sentence)

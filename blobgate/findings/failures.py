@@ -8,19 +8,16 @@ from blobgate.findings.checks import observed
 from blobgate.findings.rows import RowProblem
 from blobgate.result import Problem
 from blobgate.rules import Limits
-from blobgate.wording import listing
+from blobgate.wording import as_message, listing
 
 
 def failed(suite: str, outcome: Outcome) -> RowProblem:
     check = outcome.compiled.check
-    message = outcome.compiled.sentence
-    if not message.startswith(tuple(check.columns)):
-        message = message[0].upper() + message[1:]
     problem = Problem(
         code="type" if outcome.compiled.entry.method is Method.TYPES else "expectation",
         severity=check.severity,
         column=check.columns[0] if check.columns else None,
-        message=message,
+        message=as_message(outcome.compiled.sentence, check.columns),
         suite=suite,
         check=check.type,
         **_what_was_found(outcome),

@@ -5,7 +5,7 @@ from blobgate.checks import Outcome, Run
 from blobgate.checks.plan import header_names
 from blobgate.reading.request import fold
 from blobgate.result import LINES_SHOWN, Problem, Severity, worst
-from blobgate.wording import counted, listing
+from blobgate.wording import counted, listing, with_capital
 
 _NO_HEADER = "Is the header row missing, or is this another kind of file?"
 _TWICE = "The header has {} more than once. Give each column a name of its own."
@@ -32,7 +32,7 @@ def header_problems(run: Run) -> list[Problem]:
                 Problem(
                     code="expectation",
                     severity=outcome.compiled.check.severity,
-                    message=f"{sentence[0].upper()}{sentence[1:]}. {how}",
+                    message=f"{with_capital(sentence)}. {how}",
                     lines=lines or _records_with(run, _extra_columns(run, outcome)),
                     detail=None if run.header_is_proven else found,
                     suite=suite,

@@ -8,7 +8,7 @@ from blobgate.catalogue import Method
 from blobgate.checks.patterns import unambiguous
 from blobgate.reading.convert.dates import formats_of, has_unknown_zone
 from blobgate.rules import Check
-from blobgate.wording import example_of, listing
+from blobgate.wording import example_of, listing, with_capital
 
 MOST_CELLS = 2000
 _SIGNS = "$\u20ac\u00a3\u00a5%"
@@ -29,7 +29,7 @@ def hint(check: Check | None, cells: list[str], total: int) -> str | None:
         if what
     ]
     said = f"of the first {seen:,}, " * (seen < total) + listing(parts)
-    return f"{said[0].upper()}{said[1:]}." if parts else None
+    return f"{with_capital(said)}." if parts else None
 
 
 def _cause(check: Check) -> Callable[[str], str | None] | None:

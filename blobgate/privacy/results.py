@@ -12,6 +12,7 @@ from blobgate.privacy.checks import (
     notes_without_values,
     sentence_without_values,
 )
+from blobgate.wording import as_message
 
 if TYPE_CHECKING:
     from blobgate.result import CheckResult, Problem, Result
@@ -111,10 +112,7 @@ def _public_problem(problem: Problem, of_its_type: list[_Judged]) -> Problem:
     withheld = next((one for one in behind if one.withheld), None)
     if withheld is None or problem.code == "config":
         return problem
-    message = withheld.sentence
-    if not message.startswith(tuple(withheld.check.columns)):
-        message = message[0].upper() + message[1:]
-    update: dict[str, Any] = {"message": message}
+    update: dict[str, Any] = {"message": as_message(withheld.sentence, withheld.check.columns)}
     if not _is_row_wise(withheld):
         # It names the values of the set that the file lacks.
         update["hint"] = None

@@ -3,7 +3,7 @@
 import re
 from datetime import UTC, datetime
 
-from blobgate.wording import counted
+from blobgate.wording import counted, with_capital
 
 _VALUE_LENGTH = 120
 # A figure of this size is written as a whole number, and any other to four digits.
@@ -45,7 +45,7 @@ def visible(value: str) -> str:
 def opening(sentence: str) -> str:
     """A check's sentence with a capital, unless it starts with the name of a column."""
     if sentence.startswith(("the ", "no two ")):
-        return sentence[0].upper() + sentence[1:]
+        return with_capital(sentence)
     return sentence
 
 

@@ -8,11 +8,8 @@ import pyarrow as pa
 
 from blobgate.reading.arrays import NO_ROWS, Rows
 from blobgate.reading.formats.dialect import Syntax
-from blobgate.reading.formats.quoted import Quoted
+from blobgate.reading.formats.quoted import SLICE_BYTES, Quoted
 from blobgate.reading.text import as_records, line_ends
-
-# Counting in slices that fit the processor's cache is several times quicker.
-_SLICE_BYTES = 1 << 18
 
 
 @dataclass
@@ -115,10 +112,10 @@ def count_lines(data: bytes) -> int:
     octets = np.frombuffer(data, np.uint8)
     has_returns = b"\r" in data
     count = 0
-    for start in range(0, len(data), _SLICE_BYTES):
-        window = octets[start : start + _SLICE_BYTES + 1]
+    for start in range(0, len(data), SLICE_BYTES):
+        window = octets[start : start + SLICE_BYTES + 1]
         feeds = window == ord("\n")
-        count += int(np.count_nonzero(feeds[:_SLICE_BYTES]))
+        count += int(np.count_nonzero(feeds[:SLICE_BYTES]))
         if has_returns:
             count += int(np.count_nonzero((window[:-1] == ord("\r")) > feeds[1:]))
     # A carriage return at the very end has not been counted, just like a last line with no end.

@@ -12,7 +12,7 @@ Bits: TypeAlias = NDArray[np.uint64]
 _WORD_BITS = 64
 _LAST_BIT = _WORD_BITS - 1
 # Comparing in slices that fit the processor's cache is several times quicker.
-_SLICE_BYTES = 1 << 18
+SLICE_BYTES = 1 << 18
 
 
 class Quoted:
@@ -47,8 +47,8 @@ class Quoted:
 def _where(octets: Bytes, sign: str) -> Bits:
     """With room for at least one more bit."""
     packed = np.zeros((len(octets) // _WORD_BITS + 1) * 8, np.uint8)
-    for start in range(0, len(octets), _SLICE_BYTES):
-        found = np.packbits(octets[start : start + _SLICE_BYTES] == ord(sign), bitorder="little")
+    for start in range(0, len(octets), SLICE_BYTES):
+        found = np.packbits(octets[start : start + SLICE_BYTES] == ord(sign), bitorder="little")
         packed[start // 8 : start // 8 + len(found)] = found
     return packed.view("<u8")
 
